@@ -1,0 +1,63 @@
+"""The kernels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_tool.runtime.arrays import Floats
+
+MATERN_SMOOTHNESS = {"matern12": 0.5, "matern32": 1.5, "matern52": 2.5}
+# exp(−80) is as good as 0, and smaller values would slow later arithmetic with subnormals.
+LARGEST_EXPONENT = 80.0
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 1.0
+
+    def __call__(self, x: Floats, z: Floats) -> Floats:
+        """k(xᵢ, zⱼ) for x of shape (n, p) and z of shape (m, p), as (n, m)."""
+        if self.name == "rbf":
+            # exp(−γ‖x−z‖²)
+            exponent = squared_distances(x, z, -self.gamma)
+            return np.exp(np.clip(exponent, -LARGEST_EXPONENT, 0, out=exponent), out=exponent)
+        if self.name in MATERN_SMOOTHNESS:
+            return self._matern(x, z)
+        if self.name == "linear":
+            return x @ z.T
+        inner = self.gamma * x @ z.T + self.coef0
+        if self.name == "sigmoid":
+            return np.tanh(inner, out=inner)
+        with np.errstate(over="ignore"):
+            return np.power(inner, self.degree, out=inner)
+
+    def matern_distances(self, x: Floats, z: Floats) -> Floats:
+        """s = √(2ν)‖x−z‖/ℓ, with the length scale ℓ = 1/√(2γ)."""
+        factor = 4 * MATERN_SMOOTHNESS[self.name] * self.gamma
+        squared = squared_distances(x, z, factor)
+        # The root would blow the rounding error of a zero distance up from 1e-16 to 1e-8.
+        rounding = 1e-14 * factor * np.square(x - z.mean(axis=0)).sum(axis=1, keepdims=True)
+        squared[squared < rounding] = 0
+        return np.minimum(np.sqrt(squared, out=squared), LARGEST_EXPONENT, out=squared)
+
+    def _matern(self, x: Floats, z: Floats) -> Floats:
+        # e⁻ˢ times 1, 1 + s or 1 + s + s²/3
+        s = self.matern_distances(x, z)
+        values = np.exp(-s)
+        if self.name == "matern32":
+            values *= 1 + s
+        elif self.name == "matern52":
+            values *= 1 + s * (1 + s / 3)
+        return values
+
+
+def squared_distances(x: Floats, z: Floats, factor: float) -> Floats:
+    """factor·‖xᵢ − zⱼ‖² = factor·(−2xᵢᵀzⱼ + ‖xᵢ‖² + ‖zⱼ‖²), in one matrix product."""
+    origin = z.mean(axis=0)  # far from the origin, the three terms would cancel
+    x, z = x - origin, z - origin
+    left = np.column_stack([-2 * x, np.square(x).sum(axis=1), np.ones(len(x))])
+    right = np.column_stack([z, np.ones(len(z)), np.square(z).sum(axis=1)])
+    return factor * left @ right.T

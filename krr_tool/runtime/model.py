@@ -1,0 +1,134 @@
+"""A fitted model, and what it predicts."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from krr_tool.runtime.arrays import Columns, Floats, blocks, row_count, take
+from krr_tool.runtime.encoder import Encoder
+from krr_tool.runtime.kernels import Kernel
+
+ROWS_AT_ONCE = 256
+# A product of encoded columns: () is the intercept, (0, 0, 2) is z₀²·z₂.
+Term = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class KernelExpansion:
+    """f(z) = b + Σ cᵢ k(zᵢ, z), for k outputs."""
+
+    kernel: Kernel
+    centres: Floats  # (m, p)
+    weights: Floats  # (m, k)
+    intercept: Floats  # (k,)
+
+    def __call__(self, z: Floats) -> Floats:
+        return self.kernel(z, self.centres) @ self.weights + self.intercept
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """f(z) = Σ βⱼ termⱼ(z), for k outputs."""
+
+    terms: tuple[Term, ...]
+    weights: Floats  # (terms, k)
+
+    def __call__(self, z: Floats) -> Floats:
+        return design_matrix(z, self.terms) @ self.weights
+
+
+def design_matrix(z: Floats, terms: tuple[Term, ...]) -> Floats:
+    design = np.ones((len(z), len(terms)), order="F")
+    for position, term in enumerate(terms):
+        for column, power in Counter(term).items():
+            design[:, position] *= z[:, column] ** power  # rounds once; repeated products would not
+    return design
+
+
+@dataclass(frozen=True)
+class Platt:
+    slope: float
+    offset: float
+
+    def __call__(self, score: Floats) -> Floats:
+        # 1 / (1 + exp(−(slope·score + offset)))
+        return np.asarray(1 / (1 + np.exp(np.minimum(-self.slope * score - self.offset, 700))))
+
+
+@dataclass(frozen=True)
+class Isotonic:
+    scores: Floats
+    probabilities: Floats
+
+    def __call__(self, score: Floats) -> Floats:
+        return np.interp(score, self.scores, self.probabilities)
+
+
+@dataclass(frozen=True)
+class Model:
+    encoder: Encoder
+    function: KernelExpansion | Polynomial
+    target: str
+    log_target: bool = False
+    classes: tuple[str, ...] = ()  # of two, the positive one is last
+    threshold: float = 0.5
+    calibration: Platt | Isotonic | None = None
+    half_width: float | None = None  # of the prediction interval, on the scale that was fitted
+    missing_marks: tuple[str, ...] = ()
+
+    def scores(self, columns: Columns) -> Floats:
+        """Predictions in the target's units, or class scores: (n, k), NaN for an unusable row."""
+        count = row_count(columns)
+        fitted = np.empty((count, self.function.weights.shape[1]))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for chunk in blocks(count, 32 * ROWS_AT_ONCE):
+                z = self.encoder(take(columns, chunk))
+                fitted[chunk] = np.vstack([self.function(z[rows]) for rows in blocks(len(z), ROWS_AT_ONCE)])
+        fitted[self.encoder.unusable(columns)] = np.nan
+        return self.from_fitted_scale(fitted)
+
+    def from_fitted_scale(self, fitted: Floats) -> Floats:
+        if self.classes:
+            return fitted.round(12)  # rounding noise must not rank two equal rows
+        with np.errstate(over="ignore"):
+            return np.exp(fitted) if self.log_target else fitted
+
+    def predict(self, columns: Columns) -> dict[str, NDArray[Any]]:
+        """The columns that a table of predictions gains."""
+        return self.outputs(self.scores(columns)) | {"extrapolated": self.encoder.outside(columns)}
+
+    def outputs(self, scores: Floats) -> dict[str, NDArray[Any]]:
+        first = scores[:, 0]
+        if not self.classes:
+            return {"predicted": first} | self._interval(first)
+        outputs = {"predicted": class_labels(decide(scores, self.classes, self.threshold), self.classes)}
+        if len(self.classes) > 2:
+            return outputs | {f"score_{label}": scores[:, j] for j, label in enumerate(self.classes)}
+        outputs["score"] = first
+        if self.calibration:
+            outputs["probability"] = self.calibration(first)
+        return outputs
+
+    def _interval(self, predicted: Floats) -> dict[str, Floats]:
+        if self.half_width is None:
+            return {}
+        if self.log_target:
+            factor = np.exp(self.half_width)
+            return {"lower": predicted / factor, "upper": predicted * factor}
+        return {"lower": predicted - self.half_width, "upper": predicted + self.half_width}
+
+
+def decide(scores: Floats, classes: tuple[str, ...], threshold: float) -> Floats:
+    """The predicted value, or the index of the predicted class; NaN where there is no score."""
+    first = scores[:, 0]
+    if not classes:
+        return first
+    winner = first >= threshold if len(classes) == 2 else scores.argmax(axis=1)
+    return np.where(np.isnan(first), np.nan, winner)
+
+
+def class_labels(indices: Floats, classes: tuple[str, ...]) -> NDArray[Any]:
+    return np.array([*classes, ""], dtype=object)[np.nan_to_num(indices, nan=-1).astype(np.intp)]

@@ -1,0 +1,93 @@
+"""Writing a table of predictions, so that the user's text stays text."""
+
+import csv
+import math
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from krr_tool.runtime.arrays import blocks
+from krr_tool.runtime.labels import FORMULA_STARTS
+
+EXCEL_ROWS = 1_048_576
+SIGNED_NUMBER = re.compile(r"[+-]\.?\d[\d.,]*([eE][+-]?\d+)?%?")
+CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the control characters that XML forbids and terminals obey."""
+    return CONTROL_CHARACTERS.sub(" ", text)
+
+
+def free_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """The wanted names, numbered where the table has such a column already."""
+    names: list[str] = []
+    for name in wanted:
+        candidates = [name, *(f"{name}_{number}" for number in range(2, len(taken) + len(wanted) + 2))]
+        names.append(next(free for free in candidates if free not in taken and free not in names))
+    return names
+
+
+def write_table(path: Path, names: Sequence[str], columns: Sequence[NDArray[Any]]) -> None:
+    """Write a .csv or .xlsx file, whole or not at all."""
+    write = {".csv": write_csv, ".xlsx": write_xlsx}.get(path.suffix.lower())
+    if write is None:
+        raise ValueError("its name must end in .xlsx or .csv")
+    partial = path.with_name(f".{os.getpid()}.partial")
+    try:
+        write(partial, names, columns)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_csv(path: Path, names: Sequence[str], columns: Sequence[NDArray[Any]]) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(csv_cell, names))
+        writer.writerows(map(csv_cell, row) for row in table_rows(columns))
+
+
+def csv_cell(value: object) -> object:
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not SIGNED_NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
+
+
+def write_xlsx(path: Path, names: Sequence[str], columns: Sequence[NDArray[Any]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(columns[0]) >= EXCEL_ROWS:
+        raise ValueError(f"a sheet holds {EXCEL_ROWS:,} rows at most; write a .csv file")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, printable(value))
+        text.data_type = "s"  # or '=…' would become a formula
+        return text if value else None
+
+    with path.open("wb") as file:
+        book = Workbook(write_only=True)
+        sheet = book.create_sheet("predictions")
+        sheet.freeze_panes = "A2"
+        sheet.append([cell(name) for name in names])
+        for row in table_rows(columns):
+            sheet.append([cell(value) for value in row])
+        book.save(file)
+
+
+def table_rows(columns: Sequence[NDArray[Any]]) -> Iterator[tuple[Any, ...]]:
+    """Rows of built-in values, with None for NaN."""
+    for rows in blocks(len(columns[0]), 10_000):
+        cells = (column[rows].tolist() for column in columns)
+        yield from zip(*([None if is_nan(v) else v for v in values] for values in cells), strict=True)
+
+
+def is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)

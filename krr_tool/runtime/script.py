@@ -1,0 +1,129 @@
+"""The command line of `predict_template.py`."""
+
+import io
+import math
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from krr_tool.runtime.arrays import Columns, Floats, holds_labels
+from krr_tool.runtime.encoder import Category
+from krr_tool.runtime.labels import MISSING_AMONG_NUMBERS, MISSING_MARKS, label_key, label_text
+from krr_tool.runtime.model import Model
+from krr_tool.runtime.output import free_names, write_table
+from krr_tool.runtime.storage import MODEL_FILE, model_from_bytes
+
+Cells = list[tuple[str, NDArray[Any]]]  # each column's name and cells
+
+
+def read_plain(path: Path) -> Cells:
+    """A .csv (UTF-8) or .xlsx table whose header is its first row."""
+    as_typed: dict[str, Any] = {"header": None, "dtype": object, "keep_default_na": False}
+    if path.suffix.lower() == ".xlsx":
+        grid = pd.read_excel(path, **as_typed)
+    else:
+        grid = pd.read_csv(path, encoding="utf-8-sig", **as_typed)
+    return [(label_text(cells[0]), cells[1:]) for cells in grid.fillna("").to_numpy(dtype=object).T]
+
+
+def cells_named(table: Cells, name: str) -> NDArray[Any]:
+    found = [cells for header, cells in table if header == name]
+    found = found or [cells for header, cells in table if label_key(header) == label_key(name)]
+    if len(found) != 1:
+        raise ValueError(f"the first row must name the column {name!r} once")
+    return found[0]
+
+
+def number_or_nan(text: str) -> float:
+    with suppress(ValueError):
+        return float(text)
+    return math.nan
+
+
+def parse_numbers(name: str, cells: NDArray[Any], marks: tuple[str, ...]) -> Floats:
+    missing = MISSING_MARKS | MISSING_AMONG_NUMBERS | {label_key(mark) for mark in marks}
+    keys = [label_key(label_text(cell)) for cell in cells]
+    numbers = np.array([math.nan if key in missing else number_or_nan(key) for key in keys])
+    for position in np.flatnonzero(~np.isfinite(numbers)):
+        if keys[position] not in missing:
+            raise ValueError(f"row {position + 2} of column {name!r} is {cells[position]!r}, not a number")
+    return np.where(np.isin(numbers, [number_or_nan(mark) for mark in marks]), np.nan, numbers)
+
+
+def parse_labels(cells: NDArray[Any], levels: tuple[str, ...], marks: tuple[str, ...]) -> NDArray[Any]:
+    missing = MISSING_MARKS | {label_key(mark) for mark in marks}
+
+    def label(text: str) -> str:
+        number = number_or_nan(text)
+        if text not in levels and "." in text and math.isfinite(number):
+            text = label_text(number)  # the code 2, saved as 2.0
+        return "" if label_key(text) in missing else text
+
+    return np.array([label(label_text(cell)) for cell in cells], dtype=object)
+
+
+def parse_features(table: Cells, model: Model) -> Columns:
+    return {
+        step.name: parse_labels(cells_named(table, step.name), step.levels, model.missing_marks)
+        if isinstance(step, Category)
+        else parse_numbers(step.name, cells_named(table, step.name), model.missing_marks)
+        for step in model.encoder.steps
+    }
+
+
+def predict_file(model: Model, source: Path, out: Path) -> None:
+    if out.exists() and out.samefile(source):
+        raise ValueError("OUT is the input file; choose another name")
+    try:
+        table = read_plain(source)
+        outputs = model.predict(parse_features(table, model))
+    except ValueError as error:
+        raise ValueError(
+            f"{source.name}: {error}. This script reads plain tables only; `krr-tool predict` reads the rest"
+        ) from error
+    names = [name for name, _ in table]
+    columns = [cells for _, cells in table]
+    write_table(out, names + free_names(list(outputs), names), columns + list(outputs.values()))
+    print(f"Wrote {len(columns[0])} predictions to {out}")
+
+
+def matches_record(model: Model, bundle: Path) -> bool:
+    """Predict the bundle's own rows again, and compare with predictions.csv."""
+    (_, rows), *inputs = read_plain(bundle / "model_inputs.csv")
+    recorded = [(name, cells[: len(rows)]) for name, cells in read_plain(bundle / "predictions.csv")]
+    if not np.array_equal(rows, cells_named(recorded, "row")):
+        print("model_inputs.csv and predictions.csv list different rows")
+        return False
+    unit = 1.0 if model.classes else float(parse_numbers("actual", cells_named(recorded, "actual"), ()).std())
+    differing = 0
+    for name, values in model.outputs(model.scores(parse_features(inputs, model))).items():
+        cells = cells_named(recorded, name)
+        if holds_labels(values):
+            same = np.array([label_key(a) == label_key(b) for a, b in zip(values, cells, strict=True)])
+        else:
+            same = np.abs(values - parse_numbers(name, cells, ())) <= 1e-6 * unit
+        differing += int((~same).sum())
+        detail = "" if same.all() else f"; the first that differs is source row {rows[~same][0]}"
+        print(f"{name}: {same.sum()} of {len(same)} rows match predictions.csv{detail}")
+    return differing == 0
+
+
+def main(bundle: Path, arguments: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a GBK console lacks some characters
+    try:
+        if len(arguments) not in (0, 2):
+            raise ValueError("usage: python predict_template.py [NEW OUT]")
+        model = model_from_bytes((bundle / MODEL_FILE).read_bytes())
+        if not arguments:
+            return 0 if matches_record(model, bundle) else 1
+        predict_file(model, Path(arguments[0]), Path(arguments[1]))
+    except (OSError, ValueError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    return 0
