@@ -1,0 +1,127 @@
+"""Exact kernel ridge regression: (K + λI)c + b·1 = y and Σc = 0.
+
+With G = (K + λI)⁻¹, u = Gy and v = G1, the solution is b = Σu / Σv and c = u − bv. Without an
+intercept it is b = 0 and c = u. Shapes: z is (n, p), y and c are (n, k), b is (k,).
+"""
+
+import numpy as np
+
+from krr_tool.numerics import lapack
+from krr_tool.runtime.arrays import Floats, blocks
+from krr_tool.runtime.kernels import Kernel
+
+# Also keeps clear of OpenBLAS's threaded dpotrf, which crashes on 30,000 rows.
+PANEL_WIDTH = 256
+
+
+def solve(kernel: Kernel, z: Floats, y: Floats, alpha: float, intercept: bool) -> tuple[Floats, Floats]:
+    """c and b for one λ; NaN if the system is singular."""
+    sides = _right_sides(y, intercept)
+    if not (is_definite(kernel) and _solve_definite(kernel, z, alpha, sides)):
+        matrix = _lower_triangle(kernel, z)
+        matrix[np.diag_indices(len(z))] += alpha
+        if not lapack.solve_symmetric(matrix, sides):
+            sides[:] = np.nan
+    return _weights_and_intercept(sides, y, intercept)
+
+
+def solve_path(
+    kernel: Kernel, z: Floats, y: Floats, alphas: Floats, intercept: bool
+) -> list[tuple[Floats, Floats]]:
+    """c and b for each λ, from one decomposition."""
+    solved = lapack.solve_shifted(_lower_triangle(kernel, z), _right_sides(y, intercept), alphas)
+    return [_weights_and_intercept(sides, y, intercept) for sides in solved]
+
+
+def leave_one_out(
+    kernel: Kernel, z: Floats, y: Floats, alphas: Floats, intercept: bool
+) -> list[tuple[Floats, Floats]]:
+    """For each λ, c and the prediction of each row by the model of all the others.
+
+    That residual is cᵢ / Hᵢᵢ, where H = G − vvᵀ / Σv (H = G without an intercept).
+    """
+    matrix, sides = finite(kernel(z, z)), _right_sides(y, intercept)
+    if len(alphas) == 1:
+        matrix[np.diag_indices(len(z))] += alphas[0]
+        inverse = np.linalg.inv(matrix)
+        solutions, diagonals = [inverse @ sides], [inverse.diagonal()]
+    else:
+        # K = VΛVᵀ, so G = V(Λ + λI)⁻¹Vᵀ
+        values, vectors = np.linalg.eigh(matrix)
+        gains, rotated = 1 / np.add.outer(alphas, values), vectors.T @ sides
+        solutions = [vectors @ (gain[:, None] * rotated) for gain in gains]
+        diagonals = list(gains @ np.square(vectors).T)
+    results = []
+    for solution, diagonal in zip(solutions, diagonals, strict=True):
+        weights, _ = _weights_and_intercept(solution, y, intercept)
+        if intercept:
+            diagonal = diagonal - solution[:, -1] ** 2 / solution[:, -1].sum()
+        results.append((weights, y - weights / diagonal[:, None]))
+    return results
+
+
+def is_definite(kernel: Kernel) -> bool:
+    return kernel.name != "sigmoid" and not (kernel.name == "poly" and kernel.coef0 < 0)
+
+
+def rounding_error(kernel: Kernel, centres: Floats, weights: Floats) -> float:
+    """About how far rounding can move a prediction: ε · max|k| · ‖c‖."""
+    farthest = centres[[np.square(centres).sum(axis=1).argmax()]]
+    largest = np.abs(kernel(farthest, centres)).max()
+    return float(np.finfo(float).eps * largest * np.linalg.norm(weights))
+
+
+def finite(values: Floats) -> Floats:
+    """Raises OverflowError for kernel values too large to compute with."""
+    if not (values.max() < 1e150 and values.min() > -1e150):
+        raise OverflowError
+    return values
+
+
+def _right_sides(y: Floats, intercept: bool) -> Floats:
+    # Centring y changes only b, and spares c the cancellation of a large mean.
+    return np.array(np.column_stack([y - y.mean(axis=0), np.ones(len(y))]) if intercept else y, order="F")
+
+
+def _weights_and_intercept(solved: Floats, y: Floats, intercept: bool) -> tuple[Floats, Floats]:
+    if not intercept:
+        return solved, np.zeros(y.shape[1])
+    u, v = solved[:, :-1], solved[:, -1:]
+    shift = u.sum(axis=0) / v.sum()
+    return u - shift * v, y.mean(axis=0) + shift
+
+
+def _panel(kernel: Kernel, z: Floats, columns: slice) -> Floats:
+    """These columns of K, from the diagonal down."""
+    return finite(kernel(z[columns], z[columns.start :])).T
+
+
+def _lower_triangle(kernel: Kernel, z: Floats) -> Floats:
+    matrix = np.empty((len(z), len(z)), order="F")
+    for columns in blocks(len(z), PANEL_WIDTH):
+        matrix[columns.start :, columns] = _panel(kernel, z, columns)
+    return matrix
+
+
+def _solve_definite(kernel: Kernel, z: Floats, alpha: float, sides: Floats) -> bool:
+    """sides ← G·sides by K + λI = LLᵀ, holding one triangle only; false if there is no such L."""
+    spans = list(blocks(len(z), PANEL_WIDTH))
+    panels = [_panel(kernel, z, span) for span in spans]
+    for index, (span, panel) in enumerate(zip(spans, panels, strict=True)):
+        width = panel.shape[1]
+        panel[np.diag_indices(width)] += alpha
+        for earlier_span, earlier in zip(spans[:index], panels, strict=False):
+            below = earlier[span.start - earlier_span.start :]
+            lapack.subtract_product(panel, below, below[:width])
+        if not lapack.cholesky(panel[:width]):
+            return False
+        lapack.solve_lower(panel[:width], panel[width:], transposed=True, right=True)
+
+    steps = [(span, *np.split(panel, [panel.shape[1]])) for span, panel in zip(spans, panels, strict=True)]
+    for span, corner, below in steps:
+        lapack.solve_lower(corner, sides[span])
+        sides[span.stop :] -= below @ sides[span]
+    for span, corner, below in reversed(steps):
+        sides[span] -= below.T @ sides[span.stop :]
+        lapack.solve_lower(corner, sides[span], transposed=True)
+    return True

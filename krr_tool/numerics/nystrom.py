@@ -1,0 +1,83 @@
+"""Kernel ridge regression restricted to m centres, streamed over the rows.
+
+With the centres' kernel matrix Kₘₘ = LLᵀ, the features φ(z) = L⁻¹(kₘ(z) − o) turn it into ridge
+regression: (ΦᵀΦ + λI)w = Φᵀy and c = L⁻ᵀw. Each block is whitened before it is summed, because
+sums of raw kernel products lose the small eigenvalues that a small γ or λ depends on.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_tool.numerics import lapack
+from krr_tool.numerics.exact import finite
+from krr_tool.runtime.arrays import Floats, blocks
+from krr_tool.runtime.kernels import Kernel
+
+_ROWS_AT_ONCE = 2048
+_SMALLEST_PIVOT = 1e-12  # relative; a centre below it adds only rounding error to the others
+
+
+@dataclass(frozen=True)
+class Basis:
+    kernel: Kernel
+    centres: Floats  # (m, p)
+    lower: Floats  # L
+    origin: Floats  # o: near the mean of kₘ if there is an intercept to absorb it, else 0
+    intercept: bool
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Sums over rows."""
+
+    count: int
+    gram: Floats  # ΦᵀΦ, its lower triangle
+    cross: Floats  # Φᵀ[y, 1]
+    y_sum: Floats
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(
+            self.count + other.count,
+            self.gram + other.gram,
+            self.cross + other.cross,
+            self.y_sum + other.y_sum,
+        )
+
+
+def make_basis(kernel: Kernel, centres: Floats, intercept: bool) -> Basis:
+    matrix = finite(kernel(centres, centres))
+    origin = matrix.mean(axis=0) * intercept
+    if not matrix.any():  # a linear kernel on constant features: any one centre gives f = 0
+        return Basis(kernel, centres[:1], np.ones((1, 1)), origin[:1], intercept)
+    kept, lower = lapack.pivoted_cholesky(matrix.T, _SMALLEST_PIVOT * float(matrix.diagonal().max()))
+    return Basis(kernel, centres[kept], lower, origin[kept], intercept)
+
+
+def moments(basis: Basis, z: Floats, y: Floats) -> Moments:
+    size = len(basis.centres)
+    gram, cross = np.zeros((size, size), order="F"), np.zeros((size, y.shape[1] + 1))
+    sides = np.column_stack([y, np.ones(len(y))])
+    for rows in blocks(len(z), _ROWS_AT_ONCE):
+        values = finite(basis.kernel(z[rows], basis.centres))
+        values -= basis.origin
+        features = values.T
+        lapack.solve_lower(basis.lower, features)
+        lapack.add_gram(gram, features)
+        cross += features @ sides[rows]
+    return Moments(len(z), gram, cross, y.sum(axis=0))
+
+
+def solve_path(basis: Basis, sums: Moments, alphas: Floats) -> list[tuple[Floats, Floats]]:
+    """c (m, k) and b (k,) for each λ, from one decomposition."""
+    # An unpenalised intercept is the same as centring Φ and y.
+    mean = sums.cross[:, -1] / sums.count * basis.intercept
+    y_mean = sums.y_sum / sums.count * basis.intercept
+    gram = np.asfortranarray(sums.gram - sums.count * np.outer(mean, mean).T)
+    cross = sums.cross[:, :-1] - sums.count * np.outer(mean, y_mean)
+    solutions = []
+    for ridge in lapack.solve_shifted(gram, cross, alphas):
+        weights = np.array(ridge, order="F")
+        lapack.solve_lower(basis.lower, weights, transposed=True)
+        solutions.append((weights, y_mean - mean @ ridge - basis.origin @ weights))
+    return solutions

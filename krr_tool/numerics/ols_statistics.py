@@ -1,0 +1,85 @@
+"""Standard errors and diagnostics of a least-squares fit. An undefined figure is NaN."""
+
+import numpy as np
+from scipy import special
+
+from krr_tool.numerics.least_squares import Factors
+from krr_tool.runtime.arrays import Floats
+
+_FULL_LEVERAGE = 1 - 1e-10
+
+
+def unexplained_share(factors: Factors) -> Floats:
+    """1 − hᵢᵢ, or NaN for a row that alone determines a coefficient."""
+    leverage = factors.leverage
+    return np.where(leverage < _FULL_LEVERAGE, 1 - leverage, np.nan)
+
+
+def hc3_errors(factors: Factors, residuals: Floats) -> Floats:
+    """√diag((XᵀX)⁻¹Xᵀ diag(eᵢ² / (1 − hᵢᵢ)²) X(XᵀX)⁻¹)"""
+    influence = factors.q @ factors.inverse.T
+    inflated = residuals / unexplained_share(factors)
+    # A row of full leverage leaves undefined only the coefficients that it moves.
+    moves = np.abs(influence) > 1e-10 * np.abs(influence).max(axis=0)
+    return np.asarray(np.linalg.norm(np.where(moves, influence * inflated[:, None], 0), axis=0))
+
+
+def clustered_errors(factors: Factors, residuals: Floats, groups: Floats) -> Floats:
+    """The sandwich over group totals, times G/(G − 1) · (n − 1)/(n − p), as in Stata."""
+    rows, terms = factors.q.shape
+    labels, members = np.unique(groups, return_inverse=True)
+    if len(labels) < 2 or rows == terms:
+        return np.full(terms, np.nan)
+    totals = np.zeros((len(labels), terms))
+    np.add.at(totals, members, factors.q * residuals[:, None])
+    correction = len(labels) / (len(labels) - 1) * (rows - 1) / (rows - terms)
+    return np.asarray(np.sqrt(correction) * np.linalg.norm(totals @ factors.inverse.T, axis=0))
+
+
+def cooks_distances(factors: Factors, residuals: Floats, variance: float) -> Floats:
+    rest = unexplained_share(factors)
+    return np.asarray(residuals**2 * factors.leverage / (len(factors.r) * variance * rest**2))
+
+
+def condition_number(factors: Factors) -> float:
+    """Of the design with columns of length 1."""
+    return float(np.linalg.cond(factors.r / np.linalg.norm(factors.r, axis=0)))
+
+
+def durbin_watson(residuals: Floats) -> float:
+    return float(np.square(np.diff(residuals)).sum() / np.square(residuals).sum())
+
+
+def breusch_pagan(factors: Factors, residuals: Floats) -> tuple[float, float]:
+    """Koenker's form, n·R² of e² on a constant and the terms, with its p."""
+    extra = _new_directions(factors.q, np.ones((len(residuals), 1)))
+    squares = residuals**2 - np.mean(residuals**2)
+    explained = np.square(factors.q.T @ squares).sum() + np.square(extra.T @ squares).sum()
+    statistic = len(residuals) * explained / np.square(squares).sum()
+    return float(statistic), float(special.chdtrc(len(factors.r) + extra.shape[1] - 1, statistic))
+
+
+def jarque_bera(residuals: Floats) -> tuple[float, float]:
+    standard = (residuals - residuals.mean()) / residuals.std()
+    skewness, kurtosis = np.mean(standard**3), np.mean(standard**4)
+    statistic = len(residuals) / 6 * (skewness**2 + (kurtosis - 3) ** 2 / 4)
+    return float(statistic), float(special.chdtrc(2, statistic))
+
+
+def ramsey_reset(factors: Factors, residuals: Floats, fitted: Floats, intercept: bool) -> tuple[float, float]:
+    """The F test of adding ŷ² and ŷ³, with its p."""
+    fitted = fitted - fitted.mean() * intercept  # spans the same space, with less cancellation
+    extra = _new_directions(factors.q, np.column_stack([fitted**2, fitted**3]))
+    added, freedom = extra.shape[1], len(residuals) - len(factors.r) - extra.shape[1]
+    if added == 0 or freedom < 1:
+        return np.nan, np.nan
+    gain = np.square(extra.T @ residuals).sum()
+    statistic = gain / added / ((np.square(residuals).sum() - gain) / freedom)
+    return float(statistic), float(special.fdtrc(added, freedom, statistic))
+
+
+def _new_directions(q: Floats, columns: Floats) -> Floats:
+    """An orthonormal basis of what the columns add to the span of Q."""
+    columns = np.nan_to_num(columns / np.linalg.norm(columns, axis=0))
+    directions, lengths, _ = np.linalg.svd(columns - q @ (q.T @ columns), full_matrices=False)
+    return np.asarray(directions[:, lengths > 1e-8])

@@ -1,0 +1,59 @@
+"""Intervals and probabilities, from out-of-fold results."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from scipy import special
+
+from krr_tool.runtime.arrays import Bools, Floats
+from krr_tool.runtime.model import Isotonic, Platt
+
+
+def conformal_half_width(residuals: Floats, level: float) -> float | None:
+    """The ⌈(n + 1)·level⌉-th smallest absolute residual, if there are that many."""
+    rank = math.ceil((len(residuals) + 1) * Fraction(str(level)))
+    return float(np.sort(np.abs(residuals))[rank - 1]) if rank <= len(residuals) else None
+
+
+def corrected_interval(differences: Floats, held_per_fitted: float) -> tuple[float, float, float]:
+    """The mean of paired differences over K folds, and its 95% interval after Nadeau and Bengio.
+
+    Folds share their fitted rows, so the mean's variance is s²(1/K + n_held/n_fitted), not s²/K.
+    """
+    folds, mean = len(differences), float(differences.mean())
+    error = np.sqrt(differences.var(ddof=1) * (1 / folds + held_per_fitted))
+    margin = float(special.stdtrit(folds - 1, 0.975) * error)
+    return mean, mean - margin, mean + margin
+
+
+def fit_platt(score: Floats, positive: Bools) -> Platt:
+    """Logistic regression on the score. Platt's softened labels keep it finite if classes separate."""
+    positives, negatives = positive.sum(), (~positive).sum()
+    labels = np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    design = np.column_stack([score, np.ones(len(score))])
+
+    def loss(parameters: Floats) -> float:
+        odds = design @ parameters
+        return float(np.sum(np.logaddexp(0, odds) - labels * odds))
+
+    parameters = np.array([0, np.log((positives + 1) / (negatives + 1))])
+    for _ in range(100):
+        probability = special.expit(design @ parameters)
+        hessian = design.T @ (design * (probability * (1 - probability))[:, None])
+        step = np.linalg.lstsq(hessian, design.T @ (labels - probability))[0]
+        while loss(parameters + step) > loss(parameters) * (1 + 1e-12):  # Newton can overshoot
+            step /= 2
+        parameters = parameters + step
+        if np.abs(step).max() < 1e-10:
+            break
+    return Platt(*map(float, parameters))
+
+
+def fit_isotonic(score: Floats, positive: Bools) -> Isotonic:
+    from scipy.optimize import isotonic_regression  # slow to import, and seldom needed
+
+    knots, members, counts = np.unique(score, return_inverse=True, return_counts=True)
+    solution = isotonic_regression(np.bincount(members, positive) / counts, weights=counts)
+    corners = np.union1d(solution.blocks[:-1], solution.blocks[1:] - 1)
+    return Isotonic(knots[corners], solution.x[corners])
