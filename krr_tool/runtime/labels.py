@@ -1,29 +1,37 @@
 """How a cell is written as a label, when two labels are the same, and which mean "missing"."""
 
+import re
 import unicodedata
 
 # Both sets hold `label_key`s.
 MISSING_MARKS = frozenset(
-    {"", "na", "n/a", "nan", "null"}
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "null"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
 )
 # Among labels these are levels, as in -, +, ++.
-MISSING_AMONG_NUMBERS = frozenset({"?", "/", "\\", ".", "...", "-", "--", "---", "–", "—", "——", "―", "−"})
+MISSING_AMONG_NUMBERS = frozenset(
+    {"?", "/", "\\", ".", "..", "...", "......"} | {"-", "--", "---", "–", "—", "——", "―", "−"}
+)
 # A spreadsheet runs a CSV cell that begins so, unless an apostrophe goes first.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Text pasted from a web page carries these unseen.
+INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 def label_text(cell: object) -> str:
-    """A cell as a label: the number 2.0 is '2'."""
+    """A cell as a label: 2.0 is '2' whether stored as a number or as text, and '007' stays."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return str(cell).strip()
+    text = INVISIBLE.sub("", str(cell)).strip()
+    if text.endswith("0") and re.fullmatch(r"-?(0|[1-9][0-9]*)\.[0-9]+", text):
+        return text.rstrip("0").removesuffix(".")
+    return text.removesuffix(" 00:00:00")
 
 
 def label_key(text: str) -> str:
-    """Equal for names or labels that differ only in case, width, outer spaces or a CSV's guard."""
-    key = unicodedata.normalize("NFKC", text).strip().casefold()
-    return key[1:] if key.startswith("'") and key[1:].startswith(FORMULA_STARTS) else key
+    """Equal for names or labels that differ only in case, width, spacing or a CSV's guard."""
+    key = unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).strip().casefold()
+    return " ".join((key[1:] if key.startswith("'") and key[1:].startswith(FORMULA_STARTS) else key).split())
 
 
 def level_order(label: str) -> tuple[int, float, str]:

@@ -1,0 +1,199 @@
+"""A column's cells as numbers, labels or dates."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from krr_tool.errors import DataError, OptionError
+from krr_tool.notices import Notice
+from krr_tool.options import ReadOptions
+from krr_tool.reading.dates import is_date
+from krr_tool.reading.grid import Cells, distinct, first_few, one_line, quoted
+from krr_tool.reading.numbers import POWERS, decimal_evidence, either_number, parse_number, plain_numbers
+from krr_tool.reading.table import Table
+from krr_tool.reading.vocabulary import BOUND, MEASUREMENT
+from krr_tool.runtime.arrays import Bools, Floats, Ints
+from krr_tool.runtime.labels import MISSING_AMONG_NUMBERS, MISSING_MARKS, label_key, label_text
+
+SAMPLED_CELLS = 300
+
+
+def sample(cells: Cells) -> list[object]:
+    """Different cells from all over a column."""
+    return list(dict.fromkeys(cells[:: len(cells) // SAMPLED_CELLS + 1].tolist()))
+
+
+class Column:
+    """Every cell is a gap, a number or a word; what the column is follows from their shares.
+
+    A dash is a gap or a word according to what the rest of the column is.
+    """
+
+    def __init__(self, table: Table, index: int, decimal: str, na: tuple[str, ...]) -> None:
+        self.name, self.cells = table.raw.names[index], table.raw.cells[index]
+        self.table, self.decimal = table, decimal
+        self.values = plain_numbers(self.cells, decimal)  # NaN except for numbers
+        rest = np.flatnonzero(np.isnan(self.values))
+        cells, codes = distinct(self.cells[rest])
+        numbers = [parse_number(cell, decimal) for cell in cells]
+        keys = [label_key(label_text(cell)) for cell in cells]
+        self.values[rest] = np.array([number.value if number else np.nan for number in numbers])[codes]
+
+        def where(flags: list[bool]) -> Bools:
+            mask = np.zeros(len(self.cells), dtype=bool)
+            mask[rest] = np.array(flags, dtype=bool)[codes]
+            return mask
+
+        marks = MISSING_MARKS | {label_key(label_text(mark)) for mark in na}
+        marked_values = [n.value for mark in na if (n := parse_number(mark, decimal) or either_number(mark))]
+        self._marked = where([key in marks for key in keys]) | np.isin(self.values, marked_values)
+        self._dashes = where([key in MISSING_AMONG_NUMBERS for key in keys])
+        self.values[self._marked] = np.nan
+        self.words = np.isnan(self.values) & ~self._marked & ~self._dashes
+        self._grouped = any(number and number.grouped for number in numbers)
+        self._symbols = {
+            symbol: rows
+            for symbol in sorted({number.symbol for number in numbers if number} - {""})
+            if (rows := where([bool(n and n.symbol == symbol) for n in numbers]) & ~self._marked).any()
+        }
+
+    @cached_property
+    def kind(self) -> str:
+        """'numbers', 'dates' or 'labels'. A column of numbers may have stray words; see `numbers`."""
+        numbers = self.values[~np.isnan(self.values)]
+        if not self.words.any():
+            return "numbers" if len(numbers) else "labels"
+        words, count = sample(self.cells[self.words]), int(self.words.sum())
+        keys = [label_key(str(word)) for word in words]
+
+        def mostly(flags: list[bool]) -> bool:
+            return 2 * sum(flags) > len(flags)
+
+        if count > len(numbers) and mostly([is_date(word) for word in words]):
+            return "dates"
+        # However many rows say "not detected", the others make it a column of numbers.
+        variety = len(set(self.cells[self.words].tolist()))
+        if len(numbers) >= count or len(np.unique(numbers)) > variety + 1:
+            return "numbers"
+        if len(numbers) and all(map(BOUND.fullmatch, keys)):
+            return "numbers"
+        if mostly([either_number(word) is not None for word in words]):
+            return "numbers"
+        if 2 * variety > count > 4 and mostly([bool(MEASUREMENT.fullmatch(key)) for key in keys]):
+            return "numbers"
+        return "labels"
+
+    @cached_property
+    def gaps(self) -> Bools:
+        among_labels = self.kind == "labels" or (self.kind == "numbers" and bool(self.words.any()))
+        return self._marked if among_labels else self._marked | self._dashes
+
+    def numbers(self, remedy: str) -> Floats:
+        """The values, unless a cell is neither a number nor a gap. `remedy` ends that refusal."""
+        if self.words.any():
+            strays = np.flatnonzero(self.words)
+            cell = self.cells[strays[0]]
+            others = f" (the first of {len(strays)} such cells)" if len(strays) > 1 else ""
+            raise DataError(
+                f"{self.place(strays[0])}: {quoted(cell)} is not a number{others}. {self._hint(strays[0])}{remedy}"
+            )
+        self._refuse_mixed_symbols()
+        return self.values
+
+    def _hint(self, row: int) -> str:
+        cell = self.cells[row]
+        if either_number(cell):
+            other = "," if self.decimal == "." else "."
+            return f'The decimal mark was taken to be "{self.decimal}"; --decimal "{other}" changes it.'
+        hint = f"Correct it, or count it as missing with --na {quoted(cell)}."
+        if row == 0 and not any(character.isdigit() for character in str(cell)):
+            return f"{hint} If this row holds the column names, give --header-row {self.table.raw.rows[0]}."
+        return hint
+
+    def _refuse_mixed_symbols(self) -> None:
+        """Neither $5 beside €5, nor 5% beside a bare 5, says which scale is meant."""
+        rows = [int(mask.argmax()) for mask in self._symbols.values()]
+        if len(rows) == 1 and (symbol := next(iter(self._symbols))) in POWERS:
+            rows += np.flatnonzero(~self._symbols[symbol] & (np.abs(self.values) > 1))[:1].tolist()
+        if len(rows) > 1 and set(self._symbols) != {"¥", "元"}:
+            raise DataError(
+                f"{self.place(rows[1])}: {quoted(self.cells[rows[1]])} is not in the same unit as "
+                f"{quoted(self.cells[rows[0]])} in row {self.table.raw.rows[rows[0]]}. Write them all alike."
+            )
+
+    @cached_property
+    def _spellings(self) -> tuple[list[list[str]], Ints]:
+        """Each level's spellings, the commonest first, and each row's level; level 0 is the gap."""
+        cells, codes = distinct(self.cells[~self.gaps])
+        texts = [self._label(cell) for cell in cells]
+        keys, levels = distinct(np.array([label_key(text) for text in texts], dtype=object))
+        tallies: list[Counter[str]] = [Counter() for _ in keys]
+        for text, level, count in zip(texts, levels.tolist(), np.bincount(codes).tolist(), strict=True):
+            tallies[level][text] += count
+        rows = np.zeros(len(self.cells), dtype=np.intp)
+        rows[~self.gaps] = levels[codes] + 1
+        return [[""], *([text for text, _ in tally.most_common()] for tally in tallies)], rows
+
+    def _label(self, cell: object) -> str:
+        if self.decimal == "," and isinstance(cell, str) and re.fullmatch(r"-?[0-9]+,[0-9]+", cell.strip()):
+            cell = cell.replace(",", ".")
+        return label_text(cell)
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """In order of appearance."""
+        return [spellings[0] for spellings in self._spellings[0][1:]]
+
+    def labels(self) -> Cells:
+        return np.array(["", *self.levels], dtype=object)[self._spellings[1]]
+
+    def codes(self) -> Floats:
+        """Each row's index into `levels`; NaN for a gap."""
+        return np.where(self.gaps, np.nan, self._spellings[1] - 1.0)
+
+    def place(self, row: int) -> str:
+        return f"{self.table.place}, row {self.table.raw.rows[row]}, column {quoted(self.name)}"
+
+    def notices(self, as_labels: bool) -> Iterator[Notice]:
+        """What reading the column in this way involved."""
+        about = {"column": self.name}
+        if as_labels:
+            if merged := [" = ".join(spellings) for spellings in self._spellings[0] if len(spellings) > 1]:
+                yield Notice("merged_labels", {**about, "labels": first_few(merged)})
+        else:
+            for symbol in self._symbols:
+                code = "percent_values" if symbol in POWERS else "dropped_symbol"
+                yield Notice(code, {**about, "symbol": symbol})
+            if self._grouped:
+                yield Notice("thousands_separators", about)
+        gaps = self.gaps if as_labels else self._marked | self._dashes
+        if gaps.any():
+            values = {**about, "count": int(gaps.sum())}
+            if marks := [text for cell in distinct(self.cells[gaps])[0] if (text := one_line(cell))]:
+                yield Notice("missing_marks", {**values, "marks": first_few(marks)})
+            else:
+                yield Notice("missing_cells", values)
+
+
+def find_decimal(table: Table, options: ReadOptions, used: list[int]) -> tuple[str, list[Notice]]:
+    """The table's decimal mark. Only the columns at `used` may leave it in doubt."""
+    if options.decimal is not None:
+        if options.decimal not in (".", ","):
+            raise OptionError(f'--decimal must be "." or ",", not {quoted(options.decimal)}.')
+        return options.decimal, []
+    evidence = [decimal_evidence(sample(cells)) for cells in table.raw.cells]
+    votes = Counter(mark for mark, _ in evidence)
+    if votes[","] > votes["."]:
+        return ",", [Notice("decimal_comma")]
+    for index in used if not votes["."] and table.separator != "," else ():
+        cell = evidence[index][1]
+        if cell and ("," in cell or table.separator == ";"):
+            row = table.raw.rows[np.argmax(table.raw.cells[index] == cell)]
+            raise DataError(
+                f"{table.place}, row {row}, column {quoted(table.raw.names[index])}: the mark in {quoted(cell)} "
+                'could separate decimals or thousands. Give the decimal mark: --decimal "." or --decimal ",".'
+            )
+    return ".", []

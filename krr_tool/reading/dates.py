@@ -1,0 +1,85 @@
+"""Dates and times as people write them. All that is needed of them is their order."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+
+from krr_tool.runtime.labels import label_key
+
+ORDERS = ("dmy", "mdy", "ymd")  # the ways to read 01/02/03
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\(?(?:星期|周)[一二三四五六日天]\)?")
+_CLOCK = re.compile(
+    r"(?:^|,? |t|(?<=日))(?P<before>[上下]午)? ?(?P<h>\d\d?)[:时点](?P<min>\d\d)分?(?::?(?P<s>\d\d(?:\.\d+)?)秒?)?"
+    r" ?(?P<after>[ap]m)? ?(?:z|utc|(?P<zone>[-+]\d\d):?(?P<zone_min>\d\d))?$"
+)
+_CALENDAR = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<y>\d{4})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
+        r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>\d\d?)",
+        r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
+        r"(?P<m>\d\d?)[-/](?P<y>(?:19|20)\d\d)",
+        r"(?P<y>\d{4}|\d\d) ?年 ?(?P<m>\d\d?) ?月份?(?: ?(?P<d>\d\d?) ?[日号]?)?",
+        r"(?P<m>\d\d?)月(?P<d>\d\d?)[日号]",
+        r"(?P<y>\d{4})[-年 ]?(?:q|第?(?=.季))(?P<quarter>[1-4一二三四])(?:季度?)?",
+        r"q(?P<quarter>[1-4])[- ](?P<y>\d{4})",
+        r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<c>\d{4}|\d\d)",
+        rf"{_DAY}[-/ ]?{_MONTH}(?:[-/, ]*(?P<y>\d{{4}}|\d\d))?",
+        rf"{_MONTH} {_DAY},? (?P<y>\d{{4}})",
+        rf"{_MONTH}[- ](?P<y>\d{{4}}|\d\d)",
+    )
+]
+_EPOCH = datetime(1970, 1, 1)
+
+
+def is_date(cell: object) -> bool:
+    return any(parse_date(cell, order) is not None for order in ORDERS)
+
+
+def parse_date(cell: object, order: str) -> float | None:
+    """Seconds since 1970, or since midnight for a time alone. `order` is one of ORDERS."""
+    if isinstance(cell, datetime):
+        return cell.replace(tzinfo=cell.tzinfo or UTC).timestamp()
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    if not isinstance(cell, str | date | time):
+        return None
+    text = _WEEKDAY.sub("", label_key(str(cell)))
+    seconds = 0.0
+    if clock := _CLOCK.search(text):
+        text, seconds = text[: clock.start()], _seconds(clock)
+        if not text:
+            return seconds
+    match = next(filter(None, (pattern.fullmatch(text) for pattern in _CALENDAR)), None)
+    try:
+        return (_day(match.groupdict(), order) - _EPOCH).total_seconds() + seconds if match else None
+    except ValueError:
+        return None
+
+
+def _seconds(clock: re.Match[str]) -> float:
+    hours, minutes = int(clock["h"]), int(clock["min"])
+    if half := clock["before"] or clock["after"]:
+        hours = hours % 12 + (12 if half in ("pm", "下午") else 0)
+    if clock["zone"]:
+        hours -= int(clock["zone"])
+        minutes -= int(clock["zone"][0] + clock["zone_min"])
+    return 3600 * hours + 60 * minutes + float(clock["s"] or 0)
+
+
+def _day(parts: dict[str, str | None], order: str) -> datetime:
+    if "a" in parts:
+        parts = dict(zip(order, (parts["a"], parts["b"], parts["c"]), strict=True))
+    if name := parts.get("month"):
+        month = _MONTHS.index(name) + 1
+    elif quarter := parts.get("quarter"):
+        month = "1234一二三四".index(quarter) % 4 * 3 + 1
+    else:
+        month = int(parts["m"] or 0)
+    year = int(parts.get("y") or 2000)  # a leap year, so that 29 February exists
+    if year < 100:
+        year += 2000 if year < 50 else 1900
+    return datetime(year, month, int(parts.get("d") or 1))

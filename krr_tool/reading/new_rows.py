@@ -1,0 +1,112 @@
+"""A table for a model that exists: the model says which columns there are and what each holds."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, time, timedelta
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from krr_tool.dataset import NewRows, RawTable, Source
+from krr_tool.errors import DataError
+from krr_tool.notices import Notice
+from krr_tool.options import ReadOptions
+from krr_tool.reading.columns import Column, find_decimal
+from krr_tool.reading.files import load_table
+from krr_tool.reading.grid import as_cells, column_letter, one_line, quoted, rows_notice
+from krr_tool.reading.limits import within_memory
+from krr_tool.reading.names import listing, matching, suggestion
+from krr_tool.reading.table import Table, distinct_names
+from krr_tool.reading.target import class_indices
+from krr_tool.runtime.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def read_new_rows(
+    file: str,
+    content: bytes,
+    options: ReadOptions,
+    features: Mapping[str, bool],
+    target: str,
+    classes: tuple[str, ...],
+) -> tuple[Source, NewRows]:
+    """`features` maps each of the model's columns to whether it is categorical."""
+    with within_memory(file):
+        source, table = load_table(file, content, options, expected=features)
+        return source, _read(table, options, features, target, classes)
+
+
+def read_frame_rows(
+    frame: "pandas.DataFrame",
+    options: ReadOptions,
+    features: Mapping[str, bool],
+    target: str,
+    classes: tuple[str, ...],
+) -> NewRows:
+    """As `read_new_rows`, keeping every row. Rows are numbered as if saved under a header."""
+    names = [one_line(name) or f"Column {column_letter(index)}" for index, name in enumerate(frame.columns)]
+    cells = []
+    for _, series in frame.items():
+        values = zip(series.tolist(), series.isna().tolist(), strict=True)
+        cells.append(as_cells(["" if gap else _built_in(value) for value, gap in values]))
+    raw = RawTable(distinct_names(names), np.arange(len(frame)) + 2, cells)
+    return _read(Table("The DataFrame", raw), options, features, target, classes)
+
+
+def _built_in(value: object) -> object:
+    """A column of objects can hold anything: numpy's scalars, decimals, lists."""
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    return value if isinstance(value, str | int | float | date | time | timedelta) else str(value)
+
+
+def _read(
+    table: Table, options: ReadOptions, features: Mapping[str, bool], target: str, classes: tuple[str, ...]
+) -> NewRows:
+    found = _match_columns(table, [*features, target])
+    if absent := [name for name in features if name not in found]:
+        raise DataError(
+            f"{table.place} lacks {listing(absent)}, which the model needs. {suggestion(absent[0], table.raw.names)} "
+            "Add or rename the column, or point to the table with --sheet or --header-row."
+        )
+    numeric = [found[name] for name, categorical in features.items() if not categorical]
+    decimal, notices = find_decimal(table, options, numeric)
+    columns = {name: Column(table, index, decimal, options.na) for name, index in found.items()}
+    values = {}
+    for name, categorical in features.items():
+        values[name] = columns[name].labels() if categorical else columns[name].numbers("")
+        notices += columns[name].notices(as_labels=categorical)
+    y = None
+    if target in columns:
+        y, target_notices = _read_target(columns[target], classes)
+        notices += target_notices
+    return NewRows(table.raw, values, y, (*table.notices, *notices))
+
+
+def _match_columns(table: Table, wanted: Sequence[str]) -> dict[str, int]:
+    """Exact names go first, so that a model with both `T` and `t` never reads one column twice."""
+    positions = {name: index for index, name in enumerate(table.raw.names)}
+    found = {name: positions.pop(name) for name in wanted if name in positions}
+    for name in wanted:
+        candidates = [] if name in found else matching(name, list(positions))
+        if len(candidates) > 1:
+            raise DataError(
+                f"{table.place}: the model's column {quoted(name)} could be any of {listing(candidates)}. "
+                "Spell one of them exactly so."
+            )
+        if candidates:
+            found[name] = positions.pop(candidates[0])
+    return found
+
+
+def _read_target(column: Column, classes: tuple[str, ...]) -> tuple[Floats, list[Notice]]:
+    """Predictions do not depend on the target, so a bad cell is only reported."""
+    y = class_indices(column, classes) if classes else column.values
+    unusable = np.isnan(y) & ~column.gaps if classes else column.words
+    notices = list(column.notices(as_labels=bool(classes)))
+    if unusable.any():
+        example = one_line(column.cells[unusable.argmax()])
+        code = "unknown_classes" if classes else "unreadable_targets"
+        notices += rows_notice(code, column.table.raw.rows[unusable], column=column.name, example=example)
+    return y, notices

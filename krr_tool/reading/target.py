@@ -1,0 +1,127 @@
+"""The target as numbers or as classes, and the time that orders the rows."""
+
+from collections import Counter
+
+import numpy as np
+
+from krr_tool.errors import DataError, OptionError
+from krr_tool.notices import Notice
+from krr_tool.options import TableOptions
+from krr_tool.reading.columns import Column
+from krr_tool.reading.dates import ORDERS, parse_date
+from krr_tool.reading.grid import distinct, quoted
+from krr_tool.reading.limits import MAX_CLASSES
+from krr_tool.reading.names import listing, matching
+from krr_tool.reading.numbers import either_number
+from krr_tool.reading.vocabulary import POSITIVE_LABELS
+from krr_tool.runtime.arrays import Floats
+from krr_tool.runtime.labels import label_key, label_text, level_order
+
+
+def read_target(
+    column: Column, options: TableOptions, categorical: bool
+) -> tuple[Floats, tuple[str, ...], list[Notice]]:
+    """`Dataset.y` and `Dataset.classes`."""
+    about = f"{column.table.place}: the target {quoted(column.name)}"
+    if column.gaps.all():
+        raise DataError(f"{about} is empty. Choose another with --target.")
+    if categorical and options.task == "regression":
+        raise OptionError(f"{about} is given to --categorical, which conflicts with --task regression.")
+    if column.kind == "dates" and options.task != "classification" and not categorical:
+        raise DataError(f"{about} holds dates, which cannot be predicted. Choose another with --target.")
+
+    if options.task == "regression" or (
+        options.task == "auto" and column.kind == "numbers" and not categorical
+    ):
+        remedy = "Its values are classes under --task classification."
+        y = column.numbers(
+            f" {remedy}" if options.task == "auto" else f" --task regression needs numbers. {remedy}"
+        )
+        variety = len(np.unique(y[~np.isnan(y)]))
+        if variety > 2 or (variety == 2 and options.task == "regression"):
+            if options.positive is not None:
+                raise OptionError(f"--positive is for two classes, but {quoted(column.name)} is regressed.")
+            return y, (), list(column.notices(as_labels=False))
+    else:
+        variety = len(column.levels)
+    if variety < 2:
+        raise DataError(f"{about} has the same value in every row. Choose another with --target.")
+    if variety > MAX_CLASSES or variety > max(10, (~column.gaps).sum() / 2):
+        raise DataError(
+            f"{about} has {variety:,} different values, such as {listing(column.levels[:3])}: too many to be "
+            f"classes (at most {MAX_CLASSES}, with two rows each on average). Choose another with --target, "
+            "or make them plain numbers and use --task regression."
+        )
+    classes, notices = _order_classes(column, options.positive)
+    return class_indices(column, classes), classes, [*column.notices(as_labels=True), *notices]
+
+
+def class_indices(column: Column, classes: tuple[str, ...]) -> Floats:
+    """NaN for a gap, and for a label that is none of the classes."""
+    index = {label_key(label): float(position) for position, label in enumerate(classes)}
+    labels, codes = distinct(column.labels())
+    return np.array([index.get(label_key(label), np.nan) for label in labels], dtype=float)[codes]
+
+
+def _order_classes(column: Column, wanted: str | None) -> tuple[tuple[str, ...], list[Notice]]:
+    classes = sorted(column.levels, key=level_order)
+    if len(classes) > 2:
+        if wanted is not None:
+            raise OptionError(f"--positive is for two classes, but {quoted(column.name)} has {len(classes)}.")
+        return tuple(classes), []
+    if wanted is None:
+        positive = _default_positive(column, classes)
+    elif found := matching(wanted, classes) or matching(label_text(wanted), classes):
+        positive = found[0]
+    else:
+        raise OptionError(
+            f"--positive {quoted(wanted)} is not a class of {quoted(column.name)}, which has {listing(classes)}."
+        )
+    (negative,) = set(classes) - {positive}
+    return (negative, positive), [Notice("positive_class", {"positive": positive, "negative": negative})]
+
+
+def _default_positive(column: Column, classes: list[str]) -> str:
+    first, second = map(either_number, classes)
+    if first and second:
+        return classes[second.value >= first.value]
+    affirming = [label for label in classes if label_key(label) in POSITIVE_LABELS]
+    if len(affirming) == 1:
+        return affirming[0]
+    counts = Counter(column.labels().tolist())
+    return min(reversed(classes), key=counts.__getitem__)
+
+
+def read_times(column: Column) -> Floats:
+    """`Dataset.times`. Day and month may be in doubt, as long as the order of the rows is not."""
+    remedy = "--time needs numbers, or dates such as 2024-03-31."
+    times = column.numbers(f" {remedy}") if column.kind == "numbers" else _read_dates(column, remedy)
+    if len(np.unique(times[~np.isnan(times)])) < 2:
+        raise DataError(
+            f"{column.table.place}: --time {quoted(column.name)} does not vary, so it orders nothing."
+        )
+    return times
+
+
+def _read_dates(column: Column, remedy: str) -> Floats:
+    rows = np.flatnonzero(~column.gaps)
+    cells, codes = distinct(column.cells[rows])
+    readings = [np.array([parse_date(cell, order) for cell in cells], dtype=float) for order in ORDERS]
+    readings.sort(key=lambda seconds: np.isnan(seconds).sum())
+    best = readings[0]
+    if np.isnan(best).any():
+        row = rows[np.isnan(best)[codes].argmax()]
+        raise DataError(
+            f"{column.place(row)}: {quoted(column.cells[row])} is not a date like the others. {remedy} "
+            "Correct it, or count it as missing with --na."
+        )
+    for other in readings[1:]:
+        if not np.isnan(other).any() and not np.array_equal(best.argsort(), other.argsort()):
+            row = rows[(best != other)[codes].argmax()]
+            raise DataError(
+                f"{column.place(row)}: in {quoted(column.cells[row])} the day and the month cannot be told "
+                "apart, and the order of the rows for --time depends on it. Write the dates as 2024-03-31."
+            )
+    times = np.full(len(column.cells), np.nan)
+    times[rows] = best[codes]
+    return times

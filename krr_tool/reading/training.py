@@ -1,0 +1,105 @@
+"""A file as a dataset to analyse."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from krr_tool.dataset import ColumnSummary, Dataset, Reading
+from krr_tool.errors import DataError
+from krr_tool.notices import Notice
+from krr_tool.options import TableOptions
+from krr_tool.reading.columns import Column, find_decimal
+from krr_tool.reading.files import load_table
+from krr_tool.reading.grid import Cells, quoted
+from krr_tool.reading.limits import MAX_COLUMNS, MAX_LEVELS, within_memory
+from krr_tool.reading.roles import assign_roles, explain_reasons, resolve_flags
+from krr_tool.reading.target import read_target, read_times
+
+FEATURE_ROLES = ("numeric", "categorical")
+
+
+def read_table(file: str, content: bytes, options: TableOptions) -> Reading:
+    """Finds the table in a file's bytes, types its columns and settles their roles."""
+    with within_memory(file):
+        source, table = load_table(file, content, options)
+        names = table.raw.names
+        request = resolve_flags(options, names)
+        decimal, decimal_notices = find_decimal(table, options, list(range(len(names))))
+        columns = {name: Column(table, index, decimal, options.na) for index, name in enumerate(names)}
+        roles, reasons = assign_roles(list(columns.values()), request)
+        by_role = {role: columns[name] for name, role in roles.items()}
+
+        target = by_role["target"]
+        y, classes, target_notices = read_target(target, options, target.name in request.categorical)
+        dataset = Dataset(
+            rows=table.raw.rows,
+            features=_read_features(columns, roles, reasons),
+            target=target.name,
+            y=y,
+            classes=classes,
+            groups=by_role["group"].codes() if "group" in by_role else None,
+            times=read_times(by_role["time"]) if "time" in by_role else None,
+            units=table.units or {},
+        )
+        notices = [*table.notices, *decimal_notices, *_column_notices(columns, roles, reasons)]
+        if options.target is None:
+            notices.append(Notice("default_target", {"column": target.name}))
+        labelled = {name for name in names if roles[name] in ("categorical", "group")}
+        labelled |= {target.name} if classes else set()
+        summaries = [
+            _summary(columns[name], roles[name], reasons.get(name), name in labelled) for name in names
+        ]
+        return Reading(source, table.raw, tuple(summaries), dataset, (*notices, *target_notices))
+
+
+def _read_features(
+    columns: Mapping[str, Column], roles: Mapping[str, str], reasons: dict[str, str]
+) -> dict[str, Cells]:
+    everything = list(columns.values())
+    place = everything[0].table.place
+    used = [column for column in everything if roles[column.name] in FEATURE_ROLES]
+    if not used:
+        raise DataError(
+            f"{place} has no usable feature beside the target.{explain_reasons(everything, reasons)} "
+            "--feature keeps a column that only looks like an ID or like free text."
+        )
+    levels = {column.name: len(column.levels) for column in used if roles[column.name] == "categorical"}
+    for name, count in levels.items():
+        if count > MAX_LEVELS:
+            raise DataError(
+                f"{place}: {quoted(name)} has {count:,} levels, and one-hot encoding makes a column of each; "
+                f"the limit is {MAX_LEVELS:,}. Leave it out with --exclude, or give it to --group."
+            )
+    if (width := len(used) - len(levels) + sum(levels.values())) > MAX_COLUMNS:
+        raise DataError(
+            f"{place} has {width:,} feature columns after one-hot encoding; the limit is {MAX_COLUMNS:,}. "
+            "Choose fewer with --feature or --exclude."
+        )
+    remedy = " Or leave the column out with --exclude, or take its values as labels with --categorical."
+    return {
+        column.name: column.labels() if column.name in levels else column.numbers(remedy) for column in used
+    }
+
+
+def _column_notices(
+    columns: Mapping[str, Column], roles: Mapping[str, str], reasons: Mapping[str, str]
+) -> Iterator[Notice]:
+    for name, role in roles.items():
+        if role not in ("ignored", "target"):
+            yield from columns[name].notices(as_labels=role in ("categorical", "group"))
+        elif reasons.get(name) == "id":
+            yield Notice("id_column", {"column": name})
+        elif reasons.get(name, "not_chosen") != "not_chosen":
+            yield Notice("ignored_column", {"column": name, "reason": reasons[name]})
+
+
+def _summary(column: Column, role: str, reason: str | None, labelled: bool) -> ColumnSummary:
+    missing = int(column.gaps.sum())
+    levels = len(column.levels) if labelled or column.kind == "labels" else None
+    if column.kind != "numbers" or column.words.any() or role == "categorical":
+        return ColumnSummary(column.name, role, missing, reason, levels=levels)
+    values = column.values[~column.gaps]
+    mean = float(np.sum(values / len(values)) if np.abs(values).max() > 1e300 else values.mean())
+    return ColumnSummary(
+        column.name, role, missing, reason, mean, float(values.min()), float(values.max()), levels
+    )
