@@ -63,6 +63,11 @@ class Dataset:
     def task(self) -> str:
         return "classification" if self.classes else "regression"
 
+    def targets(self, rows: Ints) -> Floats:
+        """What scores aim at, (n, k): the value, 0/1 for two classes, or 0/1 for each of more."""
+        y = self.y[rows, None]
+        return (y == np.arange(len(self.classes))).astype(np.float64) if len(self.classes) > 2 else y
+
     def take(self, rows: Ints | NDArray[np.bool_]) -> "Dataset":
         """The rows at these positions."""
         return replace(
@@ -84,6 +89,7 @@ class Reading:
     columns: tuple[ColumnSummary, ...]
     dataset: Dataset
     notices: tuple[Notice, ...]
+    dates: Mapping[str, Floats] = field(default_factory=dict)  # ignored date columns, as `times`
 
 
 @dataclass(frozen=True)

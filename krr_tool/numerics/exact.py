@@ -35,8 +35,8 @@ def solve_path(
 
 def leave_one_out(
     kernel: Kernel, z: Floats, y: Floats, alphas: Floats, intercept: bool
-) -> list[tuple[Floats, Floats]]:
-    """For each λ, c and the prediction of each row by the model of all the others.
+) -> list[tuple[Floats, Floats, Floats]]:
+    """For each λ: c, b, and the prediction of each row by the model of all the others.
 
     That residual is cᵢ / Hᵢᵢ, where H = G − vvᵀ / Σv (H = G without an intercept).
     """
@@ -53,10 +53,10 @@ def leave_one_out(
         diagonals = list(gains @ np.square(vectors).T)
     results = []
     for solution, diagonal in zip(solutions, diagonals, strict=True):
-        weights, _ = _weights_and_intercept(solution, y, intercept)
+        weights, offset = _weights_and_intercept(solution, y, intercept)
         if intercept:
             diagonal = diagonal - solution[:, -1] ** 2 / solution[:, -1].sum()
-        results.append((weights, y - weights / diagonal[:, None]))
+        results.append((weights, offset, y - weights / diagonal[:, None]))
     return results
 
 

@@ -57,6 +57,8 @@ class Text(string.Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list | tuple):
             return self("punctuation.between_items").join(self.format_field(v, format_spec) for v in value)
+        if isinstance(value, Notice):
+            return self.notice(value)
         if format_spec.startswith("@"):
             return self(f"{format_spec[1:]}.{value}")
         if isinstance(value, float) and not (format_spec and math.isfinite(value)):

@@ -1,0 +1,39 @@
+"""How closely one column follows another. Each measure is 0 where it is undefined."""
+
+import numpy as np
+
+from krr_tool.runtime.arrays import Floats, Ints
+
+
+def correlation(a: Floats, b: Floats) -> float:
+    """Pearson's r over the pairs that have both values."""
+    both = ~(np.isnan(a) | np.isnan(b))
+    if both.sum() < 3 or not (np.ptp(a[both]) and np.ptp(b[both])):
+        return 0.0
+    return float(np.corrcoef(a[both], b[both])[0, 1])
+
+
+def ranks(values: Floats) -> Floats:
+    """From 1; ties share their mean rank."""
+    _, members, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[members])
+
+
+def separation(values: Floats, classes: Floats) -> float:
+    """|2·AUC − 1| for the two neighbouring classes that the values tell apart worst."""
+    samples = sorted((values[classes == label] for label in np.unique(classes)), key=np.median)
+    aucs = [
+        (ranks(np.r_[high, low])[: len(high)].mean() - (len(high) + 1) / 2) / len(low)
+        for low, high in zip(samples, samples[1:], strict=False)
+    ]
+    return float(min((abs(2 * auc - 1) for auc in aucs), default=0))
+
+
+def explained_by_levels(codes: Ints, targets: Floats) -> float:
+    """The adjusted R² of predicting targets (n, k) by their mean in each level."""
+    counts = np.maximum(np.bincount(codes), 1)
+    means = np.column_stack([np.bincount(codes, column) / counts for column in targets.T])
+    total, freedom = np.square(targets - targets.mean(axis=0)).sum(), len(codes) - len(counts)
+    if not total or freedom < len(counts):
+        return 0.0
+    return float(1 - np.square(targets - means[codes]).sum() / freedom / (total / (len(codes) - 1)))

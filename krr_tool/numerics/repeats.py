@@ -1,0 +1,74 @@
+"""Rows that repeat, wholly or nearly, found through a 64-bit key for each row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from krr_tool.runtime.arrays import Bools, Ints, holds_labels
+
+Keys = NDArray[np.uint64]
+
+
+def value_codes(values: NDArray[Any]) -> Ints:
+    """0, 1, … for each distinct value; numbers in their order."""
+    if not holds_labels(values):
+        return np.unique(values, return_inverse=True)[1]
+    codes: dict[Any, int] = {}
+    return np.array([codes.setdefault(value, len(codes)) for value in values], dtype=np.intp)
+
+
+class RowIdentity:
+    """A row's key is Σ code·multiplier over its columns, so a column is left out by subtraction."""
+
+    def __init__(self, columns: Sequence[NDArray[Any]]) -> None:
+        self._columns = columns
+        self._multipliers = np.random.RandomState(0).randint(2**64, size=len(columns), dtype=np.uint64) | 1
+        self._parts = [
+            value_codes(values).astype(np.uint64) * multiplier
+            for values, multiplier in zip(columns, self._multipliers, strict=True)
+        ]
+        self.whole: Keys = sum(self._parts[1:], self._parts[0])
+
+    def without(self, column: int) -> Keys:
+        return self.whole - self._parts[column]
+
+    def by_chance(self, skip: int | None = None) -> Keys:
+        """The keys if each column were shuffled on its own: what few distinct values alone give."""
+        random = np.random.RandomState(0)
+        shuffled = [random.permutation(part) for j, part in enumerate(self._parts) if j != skip]
+        return sum(shuffled[1:], shuffled[0])
+
+    def near_pairs(self) -> int:
+        """Pairs of rows that differ in one column only, by its smallest step or by a label."""
+        keys, counts = np.unique(self.whole, return_counts=True)
+        pairs = 0
+        for column, values in enumerate(self._columns):
+            if holds_labels(values):
+                pairs += equal_pairs(self.without(column)) - equal_pairs(self.whole)
+                continue
+            distinct = np.unique(values)
+            steps = np.diff(distinct)
+            smallest = np.nanmin(steps, initial=np.inf)
+            has_next = np.isin(values, distinct[:-1][steps <= 1.5 * smallest])
+            wanted = self.whole[has_next] + self._multipliers[column]
+            places = np.searchsorted(keys, wanted) % len(keys)
+            pairs += int(counts[places][keys[places] == wanted].sum())
+        return pairs
+
+
+def equal_pairs(keys: Keys) -> int:
+    counts = np.unique(keys, return_counts=True)[1]
+    return int((counts * (counts - 1) // 2).sum())
+
+
+def later_copies(keys: Keys) -> Bools:
+    copies = np.ones(len(keys), dtype=bool)
+    copies[np.unique(keys, return_index=True)[1]] = False
+    return copies
+
+
+def shared_share(keys: Keys) -> float:
+    """The share of rows whose key another row has too."""
+    return 1 - float((np.unique(keys, return_counts=True)[1] == 1).sum()) / len(keys)

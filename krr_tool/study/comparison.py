@@ -1,0 +1,85 @@
+"""The mean, OLS and KRR on identical folds."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from krr_tool.dataset import Dataset
+from krr_tool.numerics.uncertainty import corrected_interval
+from krr_tool.parallel import Workers, usable_memory
+from krr_tool.results import Comparison, CrossValidation, Difference
+from krr_tool.runtime.arrays import Floats
+from krr_tool.study.fit import Settings, fit_memory
+from krr_tool.study.plan import ols_terms
+from krr_tool.study.scoring import best_threshold, summarise
+from krr_tool.study.splits import Fold
+from krr_tool.study.trials import Trial, run_trials
+
+
+def compare(
+    data: Dataset, trials: list[Trial], cv: CrossValidation, threshold: float, workers: Workers
+) -> Comparison:
+    settings, folds = trials[0].settings, [trial.fold for trial in trials]
+
+    def rival(settings: Settings, threshold: float | None) -> CrossValidation:
+        done = run_trials(data, [(fold, settings) for fold in folds], workers, "Comparing")
+        threshold = best_threshold(data, done) if threshold is None else threshold
+        return summarise(data, done, replace(done[0].model, threshold=threshold))
+
+    results = {settings.model: cv}
+    ols = replace(settings, model="ols", scale="none", degree=1, intercept=True)
+    if settings.model == "krr" and all(_ols_can_fit(data, fold, ols) for fold in folds):
+        # If KRR chose its threshold on these folds, so does OLS.
+        results["ols"] = rival(ols, None if "threshold" in cv.also_chose else threshold)
+    results["baseline"] = rival(replace(settings, model="baseline"), 0.5)
+
+    metrics = _paired_metrics(data, cv)
+    held_per_fitted = np.mean([len(f.held) / f.fitted_rows for f in cv.folds] or [1 / (len(cv.held) - 1)])
+    differences = [
+        _difference(model, other, metric, results, float(held_per_fitted))
+        for metric in metrics
+        for model, other in combinations(results, 2)
+    ]
+    outcomes = {(d.model, d.rival): d.outcome for d in differences if d.metric == metrics[0]}
+    names = ["baseline", "ols", *["krr"] * (settings.model == "krr")]
+    scores = {name: results[name].mean if name in results else None for name in names}
+    return Comparison(scores, tuple(differences), _verdict(settings.model, outcomes), metrics[0])
+
+
+def _ols_can_fit(data: Dataset, fold: Fold, ols: Settings) -> bool:
+    rows, terms = len(fold.fitted) - fold.one_at_a_time, ols_terms(data, fold.fitted, ols)
+    return terms <= rows and fit_memory(rows, terms, ols) <= usable_memory()
+
+
+def _paired_metrics(data: Dataset, cv: CrossValidation) -> list[str]:
+    """The first decides the verdict: for classes AUC, since accuracy flatters the majority class."""
+    if not data.classes:
+        return ["rmse" if cv.folds else "mse"]
+    return ["auc", "accuracy"] if cv.defined_in["auc"] == len(cv.folds) else ["accuracy"]
+
+
+def _by_fold(cv: CrossValidation, metric: str) -> Floats:
+    if not cv.folds:  # leave-one-out: each row is a fold
+        return np.asarray(cv.outputs["residual"][cv.held] ** 2)
+    return np.array([fold.metrics[metric] for fold in cv.folds])
+
+
+def _difference(
+    model: str, rival: str, metric: str, results: dict[str, CrossValidation], held_per_fitted: float
+) -> Difference:
+    paired = _by_fold(results[model], metric) - _by_fold(results[rival], metric)
+    mean, low, high = corrected_interval(paired, held_per_fitted)
+    lower_is_better = metric in ("rmse", "mse")
+    outcome = "unclear"
+    if low > 0 or high < 0:
+        outcome = "better" if (high < 0) == lower_is_better else "worse"
+    return Difference(model, rival, metric, mean, low, high, outcome)
+
+
+def _verdict(model: str, outcomes: dict[tuple[str, str], str]) -> str:
+    if all(outcome != "better" for (_, rival), outcome in outcomes.items() if rival == "baseline"):
+        return "no_better_than_baseline"
+    if ("krr", "ols") not in outcomes:
+        return "beats_baseline" if model == "ols" else "beats_baseline_without_ols"
+    return {"better": "krr_better", "unclear": "ols_enough", "worse": "ols_better"}[outcomes["krr", "ols"]]
