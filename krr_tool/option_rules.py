@@ -164,6 +164,7 @@ def analysis_options(given: Mapping[str, Any]) -> Options:
         options = apply_defaults(
             options, options.solver != "exact", "--solver exact", centers=DEFAULT_CENTERS
         )
+        options = apply_defaults(options, options.searches, "fixed parameters", nested=None, search_rows=None)
     _check_combinations(options)
     return options
 

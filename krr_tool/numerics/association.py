@@ -1,5 +1,7 @@
 """How closely one column follows another. Each measure is 0 where it is undefined."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from krr_tool.runtime.arrays import Floats, Ints
@@ -24,7 +26,7 @@ def separation(values: Floats, classes: Floats) -> float:
     samples = sorted((values[classes == label] for label in np.unique(classes)), key=np.median)
     aucs = [
         (ranks(np.r_[high, low])[: len(high)].mean() - (len(high) + 1) / 2) / len(low)
-        for low, high in zip(samples, samples[1:], strict=False)
+        for low, high in pairwise(samples)
     ]
     return float(min((abs(2 * auc - 1) for auc in aucs), default=0))
 

@@ -33,6 +33,7 @@ def solve_path(
     return [_weights_and_intercept(sides, y, intercept) for sides in solved]
 
 
+@np.errstate(all="ignore")  # a singular system gives NaN
 def leave_one_out(
     kernel: Kernel, z: Floats, y: Floats, alphas: Floats, intercept: bool
 ) -> list[tuple[Floats, Floats, Floats]]:
@@ -43,7 +44,10 @@ def leave_one_out(
     matrix, sides = finite(kernel(z, z)), _right_sides(y, intercept)
     if len(alphas) == 1:
         matrix[np.diag_indices(len(z))] += alphas[0]
-        inverse = np.linalg.inv(matrix)
+        try:
+            inverse = np.linalg.inv(matrix)
+        except np.linalg.LinAlgError:
+            inverse = np.full_like(matrix, np.nan)
         solutions, diagonals = [inverse @ sides], [inverse.diagonal()]
     else:
         # K = VΛVᵀ, so G = V(Λ + λI)⁻¹Vᵀ
@@ -64,6 +68,7 @@ def is_definite(kernel: Kernel) -> bool:
     return kernel.name != "sigmoid" and not (kernel.name == "poly" and kernel.coef0 < 0)
 
 
+@np.errstate(all="ignore")
 def rounding_error(kernel: Kernel, centres: Floats, weights: Floats) -> float:
     """About how far rounding can move a prediction: ε · max|k| · ‖c‖."""
     farthest = centres[[np.square(centres).sum(axis=1).argmax()]]
@@ -83,6 +88,7 @@ def _right_sides(y: Floats, intercept: bool) -> Floats:
     return np.array(np.column_stack([y - y.mean(axis=0), np.ones(len(y))]) if intercept else y, order="F")
 
 
+@np.errstate(all="ignore")  # a singular system gives NaN
 def _weights_and_intercept(solved: Floats, y: Floats, intercept: bool) -> tuple[Floats, Floats]:
     if not intercept:
         return solved, np.zeros(y.shape[1])
@@ -117,7 +123,10 @@ def _solve_definite(kernel: Kernel, z: Floats, alpha: float, sides: Floats) -> b
             return False
         lapack.solve_lower(panel[:width], panel[width:], transposed=True, right=True)
 
-    steps = [(span, *np.split(panel, [panel.shape[1]])) for span, panel in zip(spans, panels, strict=True)]
+    steps = [
+        (span, panel[: panel.shape[1]], panel[panel.shape[1] :])
+        for span, panel in zip(spans, panels, strict=True)
+    ]
     for span, corner, below in steps:
         lapack.solve_lower(corner, sides[span])
         sides[span.stop :] -= below @ sides[span]

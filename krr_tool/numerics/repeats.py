@@ -1,6 +1,7 @@
 """Rows that repeat, wholly or nearly, found through a 64-bit key for each row."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,13 +33,18 @@ class RowIdentity:
         self.whole: Keys = sum(self._parts[1:], self._parts[0])
 
     def without(self, column: int) -> Keys:
-        return self.whole - self._parts[column]
+        return np.asarray(self.whole - self._parts[column])
 
     def by_chance(self, skip: int | None = None) -> Keys:
         """The keys if each column were shuffled on its own: what few distinct values alone give."""
-        random = np.random.RandomState(0)
-        shuffled = [random.permutation(part) for j, part in enumerate(self._parts) if j != skip]
-        return sum(shuffled[1:], shuffled[0])
+        return self._all_shuffled if skip is None else self._all_shuffled - self._shuffled(skip)
+
+    @cached_property
+    def _all_shuffled(self) -> Keys:
+        return sum(map(self._shuffled, range(1, len(self._parts))), self._shuffled(0))
+
+    def _shuffled(self, column: int) -> Keys:
+        return np.random.RandomState(column).permutation(self._parts[column])
 
     def near_pairs(self) -> int:
         """Pairs of rows that differ in one column only, by its smallest step or by a label."""

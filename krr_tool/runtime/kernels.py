@@ -9,6 +9,8 @@ from krr_tool.runtime.arrays import Floats
 MATERN_SMOOTHNESS = {"matern12": 0.5, "matern32": 1.5, "matern52": 2.5}
 # exp(−80) is as good as 0, and smaller values would slow later arithmetic with subnormals.
 LARGEST_EXPONENT = 80.0
+# Of γ‖z‖²: beyond it, distances found from inner products keep under 11 decimals.
+LARGEST_EXPANDED = 1e5
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Kernel:
     degree: int = 3
     coef0: float = 1.0
 
+    @np.errstate(over="ignore", invalid="ignore")  # callers check for values that are not finite
     def __call__(self, x: Floats, z: Floats) -> Floats:
         """k(xᵢ, zⱼ) for x of shape (n, p) and z of shape (m, p), as (n, m)."""
         if self.name == "rbf":
@@ -31,16 +34,15 @@ class Kernel:
         inner = self.gamma * x @ z.T + self.coef0
         if self.name == "sigmoid":
             return np.tanh(inner, out=inner)
-        with np.errstate(over="ignore"):
-            return np.power(inner, self.degree, out=inner)
+        return np.power(inner, self.degree, out=inner)
 
     def matern_distances(self, x: Floats, z: Floats) -> Floats:
         """s = √(2ν)‖x−z‖/ℓ, with the length scale ℓ = 1/√(2γ)."""
         factor = 4 * MATERN_SMOOTHNESS[self.name] * self.gamma
         squared = squared_distances(x, z, factor)
         # The root would blow the rounding error of a zero distance up from 1e-16 to 1e-8.
-        rounding = 1e-14 * factor * np.square(x - z.mean(axis=0)).sum(axis=1, keepdims=True)
-        squared[squared < rounding] = 0
+        lengths = factor * np.square(x - z.mean(axis=0)).sum(axis=1, keepdims=True)
+        squared[squared < 1e-14 * np.minimum(lengths, LARGEST_EXPANDED)] = 0
         return np.minimum(np.sqrt(squared, out=squared), LARGEST_EXPONENT, out=squared)
 
     def _matern(self, x: Floats, z: Floats) -> Floats:
@@ -57,7 +59,13 @@ class Kernel:
 def squared_distances(x: Floats, z: Floats, factor: float) -> Floats:
     """factor·‖xᵢ − zⱼ‖² = factor·(−2xᵢᵀzⱼ + ‖xᵢ‖² + ‖zⱼ‖²), in one matrix product."""
     origin = z.mean(axis=0)  # far from the origin, the three terms would cancel
-    x, z = x - origin, z - origin
-    left = np.column_stack([-2 * x, np.square(x).sum(axis=1), np.ones(len(x))])
-    right = np.column_stack([z, np.ones(len(z)), np.square(z).sum(axis=1)])
+    near_x, near_z = x - origin, z - origin
+    lengths = np.square(near_z).sum(axis=1)
+    if abs(factor) * lengths.max() > LARGEST_EXPANDED:  # unscaled columns: they cancel all the same
+        squared = np.zeros((len(x), len(z)))
+        for x_column, z_column in zip(x.T, z.T, strict=True):
+            squared += np.subtract.outer(x_column, z_column) ** 2
+        return factor * squared
+    left = np.column_stack([-2 * near_x, np.square(near_x).sum(axis=1), np.ones(len(x))])
+    right = np.column_stack([near_z, np.ones(len(z)), lengths])
     return factor * left @ right.T

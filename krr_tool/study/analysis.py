@@ -149,8 +149,8 @@ def _score_external(result: Result, source: Source, new: NewRows, workers: Worke
     usable = ~np.isnan(y) & ~model.encoder.unusable(new.features)
     if not usable.any():
         raise DataError(
-            f"No row of {source.file} has both the target {model.target!r} and usable features, so --external "
-            "has nothing to score. To predict rows without a target, use `krr-tool predict` afterwards."
+            f"No row of {source.file} has both the target {model.target!r} and usable features, so "
+            "--external has nothing to score. To predict rows without a target, use `krr-tool predict`."
         )
     data = Dataset(new.raw.rows, new.features, model.target, y, model.classes).take(usable)
     rows, scores = np.arange(len(data)), predict_all(model, data, workers)

@@ -13,12 +13,11 @@ from krr_tool.runtime.arrays import Ints
 from krr_tool.runtime.model import Model
 from krr_tool.study.fit import Settings
 from krr_tool.study.patterns import Pattern, find_patterns
-from krr_tool.study.plan import make_grid
+from krr_tool.study.plan import fold_count, make_grid
 from krr_tool.study.scoring import summarise
 from krr_tool.study.search import search
 from krr_tool.study.splits import make_folds, most_folds, thin
 from krr_tool.study.trials import run_trials
-from krr_tool.study.validation import fold_count
 
 _MOST_ROWS = 1000
 

@@ -10,8 +10,7 @@ from krr_tool.numerics.uncertainty import corrected_interval
 from krr_tool.parallel import Workers, usable_memory
 from krr_tool.results import Comparison, CrossValidation, Difference
 from krr_tool.runtime.arrays import Floats
-from krr_tool.study.fit import Settings, fit_memory
-from krr_tool.study.plan import ols_terms
+from krr_tool.study.fit import Settings, column_count, fit_memory
 from krr_tool.study.scoring import best_threshold, summarise
 from krr_tool.study.splits import Fold
 from krr_tool.study.trials import Trial, run_trials
@@ -48,7 +47,7 @@ def compare(
 
 
 def _ols_can_fit(data: Dataset, fold: Fold, ols: Settings) -> bool:
-    rows, terms = len(fold.fitted) - fold.one_at_a_time, ols_terms(data, fold.fitted, ols)
+    rows, terms = len(fold.fitted) - fold.one_at_a_time, column_count(data, fold.fitted, ols)
     return terms <= rows and fit_memory(rows, terms, ols) <= usable_memory()
 
 

@@ -45,17 +45,13 @@ def _learn_number(name: str, values: Floats, missing: str, scale: str, log: bool
         "none": (0, 1),
     }[scale]
     # Equal values can have an SD of 1e-17, so the range decides whether there is any spread.
-    return Number(name, log, fill, float(centre), float(spread) if low < high else 1.0, low, high)
+    return Number(name, log, fill, float(centre), float(spread) if low < high and spread else 1.0, low, high)
 
 
 def gamma_scale(z: Floats) -> float:
     """1 / Σ variance of the columns."""
-    return 1 / float(z.var(axis=0).sum()) if np.ptp(z, axis=0).any() else 1.0
-
-
-def term_count(encoder: Encoder, degree: int, intercept: bool) -> int:
-    numeric = sum(isinstance(step, Number) for step in encoder.steps)
-    return intercept + encoder.width - numeric + math.comb(numeric + degree, degree) - 1
+    variance = float(z.var(axis=0)[np.ptp(z, axis=0) > 0].sum())
+    return 1 / variance if variance > 1e-300 else 1.0
 
 
 def make_terms(encoder: Encoder, degree: int, intercept: bool) -> tuple[Term, ...]:

@@ -94,7 +94,8 @@ def _effects(model: Model, columns: Columns) -> Iterator[Effect]:
     for step in model.encoder.steps:
         if isinstance(step, Number):
             # ∂z/∂x = 1/spread, and also 1/x under a log
-            x = np.exp(z[:, start] * step.spread + step.centre)[:, None] if step.log else 1
+            values = columns[step.name][:, None]
+            x = np.where(np.isnan(values), np.exp(step.fill), values) if step.log else 1
             yield from _summarise(step.name, None, None, slopes[:, start] / step.spread / x)
         else:
             reference, *others = step.levels
@@ -118,6 +119,7 @@ def _dependence(model: Model, columns: Columns, step: Number | Category) -> Depe
         known = columns[step.name][~np.isnan(columns[step.name])]
         values = np.unique(known)
         if len(values) > _CURVE_POINTS:  # the tails have too few rows to support a curve
-            values = np.unique(np.linspace(*np.quantile(known, [0.05, 0.95]), _CURVE_POINTS))
+            low, high = np.quantile(known, [0.05, 0.95])
+            values = np.unique(np.linspace(low, high, _CURVE_POINTS))
     means = [_with_value(model, columns, step.name, value).mean(axis=0) for value in values]
     return Dependence(step.name, values, np.array(means))

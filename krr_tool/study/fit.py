@@ -1,5 +1,6 @@
 """The one place that learns from data. It sees the given rows and no others."""
 
+import math
 import operator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -11,7 +12,7 @@ from krr_tool.errors import DataError
 from krr_tool.numerics import exact, least_squares, nystrom
 from krr_tool.parallel import Workers
 from krr_tool.results import Parameters
-from krr_tool.runtime.arrays import Columns, Floats, Ints, blocks, take
+from krr_tool.runtime.arrays import Columns, Floats, Ints, blocks, holds_labels, take
 from krr_tool.runtime.encoder import Encoder
 from krr_tool.runtime.kernels import Kernel
 from krr_tool.runtime.model import KernelExpansion, Model, Polynomial, Term, design_matrix
@@ -66,6 +67,16 @@ def prepare(data: Dataset, rows: Ints, settings: Settings) -> tuple[Columns, Flo
 
 def make_kernel(z: Floats, settings: Settings) -> Kernel:
     return Kernel(settings.kernel, settings.gamma or gamma_scale(z), settings.degree, settings.coef0)
+
+
+def column_count(data: Dataset, rows: Ints, settings: Settings) -> int:
+    """The encoded columns of KRR, or the terms of OLS, without the cost of learning the encoder."""
+    levels = [len(set(values[rows])) for values in data.features.values() if holds_labels(values)]
+    numeric = len(data.features) - len(levels)
+    if settings.model != "ols":
+        return numeric + sum(levels)
+    powers = math.comb(numeric + settings.degree, settings.degree) - 1
+    return settings.intercept + powers + sum(levels) - len(levels)
 
 
 def fit_memory(rows: int, columns: int, settings: Settings) -> int:

@@ -43,8 +43,8 @@ def infer(data: Dataset, train: Ints, settings: Settings) -> tuple[Inference, li
     coefficients, statistics = [], []
     for y in targets.T:
         beta, residuals = least_squares.solve(factors, y)
-        if np.linalg.norm(residuals) <= 1e-15 * np.linalg.norm(y):
-            residuals = np.zeros(len(y))  # an exact fit: what is left is rounding, not data
+        if _is_exact(factors, y, beta, residuals):
+            residuals = np.zeros(len(y))
         table = _coefficients(factors, y, beta, residuals, groups, settings.intercept)
         figures = _statistics(factors, y, residuals, settings.intercept)
         if data.classes:
@@ -88,6 +88,12 @@ def _output_names(data: Dataset, settings: Settings) -> tuple[str, ...]:
     if data.classes:
         return tuple(f"{data.target}={label}" for label in data.classes[len(data.classes) == 2 :])
     return (f"ln({data.target})" if data.target in settings.log else data.target,)
+
+
+def _is_exact(factors: Factors, y: Floats, beta: Floats, residuals: Floats) -> bool:
+    """Whether the residuals are only the rounding of the cells, which a spreadsheet keeps to 15 digits."""
+    size_of_terms = np.linalg.norm(np.abs(factors.scaled) @ np.abs(beta * factors.scale))
+    return bool(np.linalg.norm(residuals) <= min(5e-15 * size_of_terms, 1e-12 * np.linalg.norm(y)))
 
 
 def _residual_variance(factors: Factors, residuals: Floats) -> np.float64:

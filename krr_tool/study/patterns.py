@@ -40,7 +40,8 @@ def find_patterns(
         yield Pattern(Notice("duplicate_rows", values), "duplicates", data, _codes(identity.whole))
     if len(data) < _LEAST_ROWS:
         return
-    yield from _leaks(data)
+    if len(data.features) > 1:  # a lone feature that follows the target is a calibration line
+        yield from _leaks(data)
     if data.groups is None and data.times is None:
         units = _blocks(data, identifiers, data.features) or _nearly_equal_rows(data, copies)
         yield from filter(None, [units])
@@ -68,13 +69,14 @@ def _leaks(data: Dataset) -> Iterator[Pattern]:
     sample = data.take(np.arange(0, len(data), len(data) // _MOST_ROWS_CORRELATED + 1))
     leaks = {}
     for name, values in sample.features.items():
-        for measure, strength in _strengths(sample.take(~gaps(values)), name).items():
-            if strength >= _LEAK_STRENGTH[measure] and len(data.features) > 1:
+        known = replace(sample, features={name: values}).take(~gaps(values))
+        for measure, strength in _strengths(known, name).items():
+            if strength >= _LEAK_STRENGTH[measure]:
                 leaks[name] = {"column": name, "measure": measure, "strength": strength}
                 break
     remedied = _without(data, list(leaks))
-    for values_ in leaks.values():
-        yield Pattern(Notice("target_leak", values_), "leak", remedied)
+    for leak in leaks.values():
+        yield Pattern(Notice("target_leak", leak), "leak", remedied)
 
 
 def _strengths(known: Dataset, name: str) -> dict[str, float]:
@@ -105,7 +107,7 @@ def _blocks(data: Dataset, *tables: Mapping[str, NDArray[Any]]) -> Pattern | Non
         groups = _codes(values)
         units = int(groups.max()) + 1
         if (
-            _LEAST_UNITS <= units
+            units >= _LEAST_UNITS
             and runs <= 1.2 * units
             and np.bincount(groups.astype(int)).max() < len(data) / 2
         ):

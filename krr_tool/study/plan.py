@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from krr_tool.dataset import Dataset
 from krr_tool.errors import DataError, OptionError, ResourceError
 from krr_tool.notices import Notice
@@ -13,16 +11,17 @@ from krr_tool.options import AUTO_KERNELS, Options
 from krr_tool.parallel import usable_memory
 from krr_tool.runtime.arrays import Ints, holds_labels
 from krr_tool.runtime.kernels import Kernel
-from krr_tool.study.encoding import gamma_scale, term_count
-from krr_tool.study.fit import Settings, fit_memory, prepare
+from krr_tool.study.encoding import gamma_scale
+from krr_tool.study.fit import Settings, column_count, fit_memory, prepare
 from krr_tool.study.search import Grid
-from krr_tool.study.splits import Fold
+from krr_tool.study.splits import Fold, make_folds, most_folds
 from krr_tool.study.trials import trial_memory
 
 _MOST_EXACT_ROWS = 15_000  # beyond this, CV and the learning curve take minutes
 _MOST_NESTED_ROWS = 2_000
 _SEARCH_ROWS = {"exact": 2_000, "nystrom": 8_000}
 _MOST_TERMS = 5_000
+_FOLDS_BESIDE_LOO = 5  # for what leave-one-out has no closed form of
 _AUTO_ALPHAS = tuple(10 ** (halves / 2) for halves in range(-14, 5))
 _AUTO_GAMMA_FACTORS = tuple(4.0**power for power in range(-4, 3))
 
@@ -54,19 +53,19 @@ def settle_model(options: Options, data: Dataset, train: Ints) -> tuple[Options,
         _check_terms(options, data, train)
         ignored = [Notice("ols_unscaled")] if options.scale != "none" else []
         return replace(options, scale="none"), ignored
-    columns, _, encoder = prepare(data, train, make_settings(options))
-    options, notices = _settle_solver(options, data, train, encoder.width)
+    options, notices = _settle_solver(options, data, train)
     if not options.searches:
-        return replace(options, nested=None, search_rows=None), notices
+        return options, notices
 
     if options.search_rows is None:
         automatic = "auto" in (options.kernel, options.alpha, options.gamma)
         options = replace(options, search_rows=_SEARCH_ROWS[str(options.solver)] if automatic else 0)
     if options.nested is None:
-        options = replace(options, nested=options.cv != "loo" and len(train) <= _MOST_NESTED_ROWS)
+        options = replace(options, nested=_can_nest(data, train, options))
     if options.alpha == "auto":
         options = replace(options, alpha=_AUTO_ALPHAS)
     if options.gamma == "auto":
+        columns, _, encoder = prepare(data, train, make_settings(options))
         # Twelve digits, so that the grid does not depend on the order of a sum.
         scale = float(f"{gamma_scale(encoder(columns)):.12g}")
         options = replace(options, gamma=tuple(scale * factor for factor in _AUTO_GAMMA_FACTORS))
@@ -98,29 +97,33 @@ def make_grid(options: Options) -> Grid:
     )
 
 
-def ols_terms(data: Dataset, rows: Ints, settings: Settings) -> int:
-    return term_count(prepare(data, rows, settings)[2], settings.degree, settings.intercept)
+def fold_count(options: Options) -> int:
+    return options.cv if isinstance(options.cv, int) else _FOLDS_BESIDE_LOO
+
+
+def _can_nest(data: Dataset, train: Ints, options: Options) -> bool:
+    if options.cv == "loo" or len(train) > _MOST_NESTED_ROWS:
+        return False
+    folds = make_folds(data, train, fold_count(options), options.seed)
+    return all(most_folds(data, fold.fitted) >= 2 for fold in folds)
 
 
 def _check_terms(options: Options, data: Dataset, train: Ints) -> None:
     settings = make_settings(options)
-    terms = ols_terms(data, train, settings)
+    terms = column_count(data, train, settings)
     if terms > min(len(train), _MOST_TERMS):
         raise DataError(
             f"OLS would have {terms:,} terms for {len(train):,} training rows; it needs no more terms than "
             f"rows, and {_MOST_TERMS:,} at most. Use --model krr, fewer features, or a lower --degree."
         )
-    if not any(np.ptp(column) for column in prepare(data, train, settings)[2](data.take(train).features).T):
-        raise DataError("No feature varies in the training rows. Choose other columns with --feature.")
     _check_memory(fit_memory(len(train), terms, settings), "OLS", "Use fewer features or a lower --degree.")
 
 
-def _settle_solver(options: Options, data: Dataset, train: Ints, width: int) -> tuple[Options, list[Notice]]:
+def _settle_solver(options: Options, data: Dataset, train: Ints) -> tuple[Options, list[Notice]]:
     settings = make_settings(options)
     loo, exact = options.cv == "loo", replace(settings, centers=None)
-    exact_bytes = max(
-        trial_memory(data, Fold(train, train, loo), exact), fit_memory(len(train), width, exact)
-    )
+    whole = Fold(train, train, loo)
+    exact_bytes = trial_memory(data, whole, exact)
     definite = is_definite(Kernel(settings.kernel, coef0=settings.coef0))
     impractical = len(train) > _MOST_EXACT_ROWS or exact_bytes > usable_memory()
 
@@ -128,7 +131,7 @@ def _settle_solver(options: Options, data: Dataset, train: Ints, width: int) -> 
         if not definite:
             raise OptionError("--solver nystrom needs a positive definite kernel; use --solver exact.")
         centers = min(options.centers or 0, len(train))
-        _check_memory(fit_memory(len(train), width, settings), "Nyström", "Use fewer --centers or features.")
+        _check_memory(trial_memory(data, whole, settings), "Nyström", "Use fewer --centers or features.")
         notice = Notice(f"nystrom_{'chosen' if options.solver == 'auto' else 'asked'}", {"centers": centers})
         return replace(options, solver="nystrom", centers=centers), [notice]
     remedy = (

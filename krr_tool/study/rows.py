@@ -11,10 +11,18 @@ from krr_tool.errors import DataError, OptionError
 from krr_tool.notices import Notice
 from krr_tool.numerics import repeats
 from krr_tool.options import Options
-from krr_tool.runtime.arrays import Bools, gaps, holds_labels
+from krr_tool.runtime.arrays import Bools, Floats, Ints, gaps, holds_labels
 
 _ROWS_NAMED = 10
-_LARGEST_VALUE = 1e100  # squares, and sums of them, must stay finite
+# Fourth powers, as in the spread of squared errors, must neither overflow nor vanish.
+_LARGEST_VALUE = 1e60
+_SMALLEST_RANGE = 1e-60
+_NONE_LEFT = {
+    "rows_without_target": "The target is missing in every row; choose another --target.",
+    "rows_without_key": "Every row with a target lacks its --group or --time value; name another column.",
+    "rows_incomplete": "Every row has a missing value; use --missing median, or leave out the columns "
+    "with most gaps with --exclude.",
+}
 
 
 def select_rows(data: Dataset, options: Options) -> tuple[Dataset, list[Notice]]:
@@ -27,8 +35,7 @@ def select_rows(data: Dataset, options: Options) -> tuple[Dataset, list[Notice]]
         rows = data.rows[unwanted]
         notices.append(Notice(code, {"count": len(rows), "rows": rows[:_ROWS_NAMED].tolist()}))
         if unwanted.all():
-            remedy = "Use --missing median, or leave out the columns with most gaps with --exclude."
-            raise DataError(f"Every row has a missing value, so none is left to analyse. {remedy}")
+            raise DataError(f"No row is left to analyse. {_NONE_LEFT[code]}")
         return data.take(~unwanted)
 
     data = without(data, np.isnan(data.y), "rows_without_target")
@@ -70,9 +77,18 @@ def _check_values(data: Dataset, logged: tuple[str, ...]) -> None:
                 f"--log needs positive values, but column {name!r} has {values[first]:g} in row "
                 f"{data.rows[first]}. Leave out this --log, or use --na if that value means missing."
             )
-        if (np.abs(values) > _LARGEST_VALUE).any():
-            first = np.nanargmax(np.abs(values))
-            raise DataError(
-                f"Column {name!r} has {values[first]:g} in row {data.rows[first]}, too large to compute "
-                "with. Change the column's unit, or use --na if that value means missing."
-            )
+        if name == data.target or name not in logged:
+            _check_size(name, values, data.rows)
+
+
+def _check_size(name: str, values: Floats, rows: Ints) -> None:
+    if (np.abs(values) > _LARGEST_VALUE).any():
+        first = np.nanargmax(np.abs(values))
+        raise DataError(
+            f"Column {name!r} has {values[first]:g} in row {rows[first]}, too large to compute "
+            "with. Change the column's unit, or use --na if that value means missing."
+        )
+    if 0 < (extent := np.fmax.reduce(values) - np.fmin.reduce(values)) < _SMALLEST_RANGE:
+        raise DataError(
+            f"Column {name!r} varies by only {extent:g}, too little to compute with. Change its unit."
+        )

@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from krr_tool.dataset import Dataset
 from krr_tool.errors import DataError
-from krr_tool.runtime.arrays import Floats, Ints
+from krr_tool.runtime.arrays import Floats, Ints, holds_labels
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,16 @@ def check_split(data: Dataset, split: Fold, cv: int | str) -> None:
         f"The target {data.target!r} is constant in the training rows",
         "Choose another --target, or use --test-size 0",
     )
+    _require(
+        any(_varies(values[train]) for values in data.features.values()),
+        "No feature varies in the training rows",
+        "Choose other columns with --feature, or use --test-size 0",
+    )
+
+
+def _varies(values: NDArray[Any]) -> bool:
+    known = values if holds_labels(values) else values[~np.isnan(values)]
+    return bool((known != known[:1]).any())
 
 
 def _require(condition: bool, cause: str, remedy: str) -> None:
@@ -133,7 +145,8 @@ def _deal_groups(data: Dataset, rows: Ints, shares: Floats, seed: int, largest_f
     assert data.groups is not None
     groups = np.unique(data.groups[rows], return_inverse=True)[1]
     content = np.zeros((groups.max() + 1, max(len(data.classes), 1)))
-    np.add.at(content, (groups, data.y[rows].astype(np.intp) if data.classes else 0), 1)
+    labels = data.y[rows].astype(np.intp) if data.classes else np.zeros_like(groups)
+    np.add.at(content, (groups, labels), 1)
     order = np.random.RandomState(seed).permutation(len(content))
     if largest_first:
         order = order[np.argsort(-content.sum(axis=1)[order], kind="stable")]

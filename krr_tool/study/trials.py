@@ -14,7 +14,7 @@ from krr_tool.parallel import Workers
 from krr_tool.runtime.arrays import Floats, Ints, take
 from krr_tool.runtime.model import KernelExpansion, Model, Polynomial, design_matrix
 from krr_tool.study.encoding import make_terms
-from krr_tool.study.fit import Settings, fit, fit_memory, make_kernel, prepare
+from krr_tool.study.fit import Settings, column_count, fit, fit_memory, make_kernel, prepare
 from krr_tool.study.splits import Fold
 
 # Rounding error, as a share of the target's SD.
@@ -49,7 +49,7 @@ def run_trials(
 ) -> list[Trial]:
     # The largest go first, so that the workers finish together.
     order = np.argsort([-len(fold.fitted) for fold, _ in plans], kind="stable")
-    tasks = [partial(_run_trial, data, *plans[index], score_fitted) for index in order]
+    tasks = [partial(_run_trial, data, plans[index], score_fitted) for index in order]
     trials = list(workers.map(stage, tasks, trial_memory(data, *plans[order[0]])))
     return [trials[place] for place in np.argsort(order)]
 
@@ -57,7 +57,7 @@ def run_trials(
 def trial_memory(data: Dataset, fold: Fold, settings: Settings) -> int:
     # Leave-one-out inverts or diagonalises the whole matrix.
     whole_matrices = 4 * 8 * len(fold.fitted) ** 2 if fold.one_at_a_time and settings.model == "krr" else 0
-    return fit_memory(len(fold.fitted), len(data.features), settings) + whole_matrices
+    return fit_memory(len(fold.fitted), column_count(data, fold.fitted, settings), settings) + whole_matrices
 
 
 def predict_all(model: Model, data: Dataset, workers: Workers) -> Floats:
@@ -97,9 +97,9 @@ def require_finite(scores: Floats, source_rows: Ints) -> Floats:
     return scores
 
 
-def _run_trial(data: Dataset, fold: Fold, settings: Settings, score_fitted: bool) -> Trial:
-    trial = attempt(data, fold, settings)
-    require_precision(trial.model, data, fold.fitted)
+def _run_trial(data: Dataset, plan: tuple[Fold, Settings], score_fitted: bool) -> Trial:
+    trial = attempt(data, *plan)
+    require_precision(trial.model, data, trial.fold.fitted)
     return replace(trial, fitted_scores=_fitted_scores(data, trial)) if score_fitted else trial
 
 

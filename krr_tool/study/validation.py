@@ -10,15 +10,14 @@ from krr_tool.options import Options
 from krr_tool.parallel import Workers
 from krr_tool.results import LearningCurve, Search
 from krr_tool.runtime.arrays import Floats, Ints
-from krr_tool.study.fit import Settings
-from krr_tool.study.plan import make_grid, make_settings, ols_terms
+from krr_tool.study.fit import Settings, column_count
+from krr_tool.study.plan import fold_count, make_grid, make_settings
 from krr_tool.study.scoring import score
 from krr_tool.study.search import search
 from krr_tool.study.splits import Fold, make_folds, thin
 from krr_tool.study.trials import Trial, require_finite, run_trials
 
 CURVE_SIZES = 5
-FOLDS_BESIDE_LOO = 5  # for what leave-one-out has no closed form of
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,6 @@ class Validation:
     search: Search | None
     trials: list[Trial]  # one a fold, or one for leave-one-out
     curve_trials: list[list[Trial]]  # by size, then fold; the last size is whole folds
-
-
-def fold_count(options: Options) -> int:
-    return options.cv if isinstance(options.cv, int) else FOLDS_BESIDE_LOO
 
 
 def validate(data: Dataset, train: Ints, options: Options, workers: Workers) -> Validation:
@@ -82,7 +77,7 @@ def learning_curve(data: Dataset, curve_trials: list[list[Trial]], threshold: fl
 def _size(fold: Fold, step: int, least: int) -> int:
     """Evenly from a tenth of the fold's fitted rows to all of them."""
     whole = len(fold.fitted)
-    return round(np.linspace(min(max(whole / 10, least), whole), whole, CURVE_SIZES)[step])
+    return round(float(np.linspace(min(max(whole / 10, least), whole), whole, CURVE_SIZES)[step]))
 
 
 def _least_rows(data: Dataset, train: Ints, folds: list[Fold], settings: Settings) -> int:
@@ -90,11 +85,11 @@ def _least_rows(data: Dataset, train: Ints, folds: list[Fold], settings: Setting
     if settings.model == "krr":
         return max(2 * len(data.classes), 2)
     for fold in folds:
-        rows, terms = len(fold.fitted) - fold.one_at_a_time, ols_terms(data, fold.fitted, settings)
+        rows, terms = len(fold.fitted) - fold.one_at_a_time, column_count(data, fold.fitted, settings)
         if terms > rows:
             raise DataError(
                 f"A fold would fit OLS with {terms} terms to {rows} rows. Use --cv 0, --test-size 0, "
                 "fewer features, or --model krr."
             )
     # Near one row a term, OLS interpolates, and its error would dwarf the rest of the curve.
-    return 2 * ols_terms(data, train, settings)
+    return 2 * column_count(data, train, settings)
