@@ -6,9 +6,12 @@ from krr_tool.runtime.arrays import Floats, blocks
 from krr_tool.runtime.kernels import MATERN_SMOOTHNESS, Kernel
 from krr_tool.runtime.model import ROWS_AT_ONCE, KernelExpansion, Polynomial, design_matrix
 
+_NARROWEST = 1e18  # γ‖z‖² of a kernel so narrow that rounding error would pass for a slope
 
+
+@np.errstate(over="ignore")
 def gradient(function: KernelExpansion | Polynomial, z: Floats) -> Floats:
-    """∂f/∂z at each row of z, as (n, p, k)."""
+    """∂f/∂z at each row of z, as (n, p, k). Raises OverflowError if the kernel is too narrow."""
     if isinstance(function, Polynomial):
         return _polynomial_gradient(function, z)
     return np.vstack([_kernel_gradient(function, z[rows]) for rows in blocks(len(z), ROWS_AT_ONCE)])
@@ -25,8 +28,13 @@ def _polynomial_gradient(function: Polynomial, z: Floats) -> Floats:
 def _kernel_gradient(function: KernelExpansion, z: Floats) -> Floats:
     kernel, centres = function.kernel, function.centres
     factors = _slope_factors(kernel, z, centres)
+    of_distance = kernel.name == "rbf" or kernel.name in MATERN_SMOOTHNESS
+    if of_distance:
+        z, centres = z - centres.mean(axis=0), centres - centres.mean(axis=0)
+        if np.square(centres).max() > _NARROWEST / kernel.gamma:
+            raise OverflowError
     slopes = np.stack([(factors * weights) @ centres for weights in function.weights.T], axis=2)
-    if kernel.name == "rbf" or kernel.name in MATERN_SMOOTHNESS:
+    if of_distance:
         slopes -= z[:, :, None] * (factors @ function.weights)[:, None, :]
     return slopes
 

@@ -54,6 +54,8 @@ def solve(factors: Factors, y: Floats) -> tuple[Floats, Floats]:
     Björck's refinement corrects both together, as the solution of e + Xβ = y and Xᵀe = 0.
     """
     x, q, r = factors.scaled, factors.q, factors.r
+    if not len(r):
+        return np.zeros(0), y
     coefficients = solve_triangular(r, q.T @ y)
     residuals = y - x @ coefficients
     for _ in range(_MOST_REFINEMENTS):

@@ -74,7 +74,8 @@ def ramsey_reset(factors: Factors, residuals: Floats, fitted: Floats, intercept:
     if added == 0 or freedom < 1:
         return np.nan, np.nan
     gain = np.square(extra.T @ residuals).sum()
-    statistic = gain / added / ((np.square(residuals).sum() - gain) / freedom)
+    left = np.square(residuals - extra @ (extra.T @ residuals)).sum()
+    statistic = gain / added / (max(left, 1e-30 * gain) / freedom)  # finite if the powers fit exactly
     return float(statistic), float(special.fdtrc(added, freedom, statistic))
 
 

@@ -13,7 +13,7 @@ from krr_tool.runtime.arrays import Floats
 from krr_tool.study.fit import Settings, column_count, fit_memory
 from krr_tool.study.scoring import best_threshold, summarise
 from krr_tool.study.splits import Fold
-from krr_tool.study.trials import Trial, run_trials
+from krr_tool.study.trials import Trial, overflows, run_trials
 
 
 def compare(
@@ -21,17 +21,19 @@ def compare(
 ) -> Comparison:
     settings, folds = trials[0].settings, [trial.fold for trial in trials]
 
-    def rival(settings: Settings, threshold: float | None) -> CrossValidation:
-        done = run_trials(data, [(fold, settings) for fold in folds], workers, "Comparing")
-        threshold = best_threshold(data, done) if threshold is None else threshold
-        return summarise(data, done, replace(done[0].model, threshold=threshold))
-
     results = {settings.model: cv}
+
+    def add_rival(rival: Settings, threshold: float | None) -> None:
+        done = run_trials(data, [(fold, rival) for fold in folds], workers, "Comparing")
+        if not any(overflows(trial.held_scores).any() for trial in done):
+            threshold = best_threshold(data, done) if threshold is None else threshold
+            results[rival.model] = summarise(data, done, replace(done[0].model, threshold=threshold))
+
     ols = replace(settings, model="ols", scale="none", degree=1, intercept=True)
     if settings.model == "krr" and all(_ols_can_fit(data, fold, ols) for fold in folds):
         # If KRR chose its threshold on these folds, so does OLS.
-        results["ols"] = rival(ols, None if "threshold" in cv.also_chose else threshold)
-    results["baseline"] = rival(replace(settings, model="baseline"), 0.5)
+        add_rival(ols, None if "threshold" in cv.also_chose else threshold)
+    add_rival(replace(settings, model="baseline"), 0.5)
 
     metrics = _paired_metrics(data, cv)
     held_per_fitted = np.mean([len(f.held) / f.fitted_rows for f in cv.folds] or [1 / (len(cv.held) - 1)])

@@ -121,8 +121,12 @@ def _fit_nystrom(
 def _fit_ols(z: Floats, y: Floats, terms: tuple[Term, ...]) -> Polynomial:
     with np.errstate(over="ignore", invalid="ignore"):
         design = design_matrix(z, terms)
-    if not np.abs(design).max(initial=0) < 1e150:
-        raise DataError("The features' powers overflow. Use a lower --degree, or smaller units.")
+    largest = np.abs(design).max(axis=0)
+    if not ((largest < 1e150) & ((largest > 1e-150) | (largest == 0))).all():
+        raise DataError(
+            "The features' powers are too large or too small to compute with. "
+            "Use a lower --degree, or units in which the values are nearer 1."
+        )
     factors = least_squares.factor(design)
     weights = np.column_stack([least_squares.solve(factors, output)[0] for output in y.T])
     return Polynomial(tuple(terms[j] for j in factors.kept), weights)

@@ -181,7 +181,7 @@ def _normal_equations(factors: Factors, targets: Floats) -> NormalEquations:
         x.T @ x,
         float(determinant),
         float(log10_determinant),
-        float(condition),
+        float(condition) if np.isfinite(condition) else np.nan,
         inverse,
         moment,
         inverse @ moment,

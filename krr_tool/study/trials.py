@@ -11,7 +11,7 @@ from krr_tool.errors import DataError
 from krr_tool.numerics import exact, least_squares
 from krr_tool.numerics.ols_statistics import unexplained_share
 from krr_tool.parallel import Workers
-from krr_tool.runtime.arrays import Floats, Ints, take
+from krr_tool.runtime.arrays import Bools, Floats, Ints, take
 from krr_tool.runtime.model import KernelExpansion, Model, Polynomial, design_matrix
 from krr_tool.study.encoding import make_terms
 from krr_tool.study.fit import Settings, column_count, fit, fit_memory, make_kernel, prepare
@@ -20,6 +20,7 @@ from krr_tool.study.splits import Fold
 # Rounding error, as a share of the target's SD.
 NEGLIGIBLE_ROUNDING = 1e-6
 _RUINOUS_ROUNDING = 1e-3
+_LARGEST_SCORE = 1e70
 _PREDICT_TASK_ROWS = 16_384
 
 
@@ -87,12 +88,16 @@ def require_precision(model: Model, data: Dataset, rows: Ints) -> float:
     return float(error)
 
 
+def overflows(scores: Floats) -> Bools:
+    """The rows whose scores are too large to compute metrics with."""
+    return np.asarray(~(np.abs(scores) < _LARGEST_SCORE).all(axis=1))
+
+
 def require_finite(scores: Floats, source_rows: Ints) -> Floats:
-    overflowed = ~(np.abs(scores) < 1e150).all(axis=1)
-    if overflowed.any():
+    if (overflowed := overflows(scores)).any():
         raise DataError(
             f"The prediction for row {source_rows[overflowed][0]} overflows: the row lies far outside the "
-            "fitted rows. Check its values, or use a lower --degree, a larger --alpha or --kernel rbf."
+            "fitted rows. Check its values, or try a lower --degree, no --log on the target, or --kernel rbf."
         )
     return scores
 

@@ -15,7 +15,7 @@ from krr_tool.study.plan import fold_count, make_grid, make_settings
 from krr_tool.study.scoring import score
 from krr_tool.study.search import search
 from krr_tool.study.splits import Fold, make_folds, thin
-from krr_tool.study.trials import Trial, require_finite, run_trials
+from krr_tool.study.trials import Trial, overflows, require_finite, run_trials
 
 CURVE_SIZES = 5
 
@@ -59,6 +59,8 @@ def validate(data: Dataset, train: Ints, options: Options, workers: Workers) -> 
 def learning_curve(data: Dataset, curve_trials: list[list[Trial]], threshold: float) -> LearningCurve:
     def point(rows: Ints, scores: Floats | None) -> float:
         assert scores is not None
+        if overflows(scores).any():  # a model of very few rows can, where the whole one does not
+            return np.nan
         metrics = score(data, rows, scores, threshold)
         return metrics["accuracy"] if data.classes else -metrics["rmse"]
 
