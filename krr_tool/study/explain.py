@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from krr_tool.dataset import Dataset
+from krr_tool.errors import DataError
 from krr_tool.numerics.gradients import gradient
 from krr_tool.numerics.metrics import rmse
 from krr_tool.parallel import Workers
@@ -14,6 +15,7 @@ from krr_tool.results import Dependence, Effect, Explanation, Importance
 from krr_tool.runtime.arrays import Columns, Floats, Ints, row_count, take
 from krr_tool.runtime.encoder import Category, Number
 from krr_tool.runtime.model import Model
+from krr_tool.study.trials import overflows
 
 _REPEATS = 10
 _MOST_IMPORTANCE_ROWS = 2_000
@@ -61,12 +63,22 @@ def explain(
     )
 
 
+def _scores(model: Model, columns: Columns) -> Floats:
+    scores = model.scores(columns)
+    if overflows(scores).any():
+        raise DataError(
+            "--explain tries new combinations of the features' values, and on some the prediction "
+            "overflows. Leave out --explain, or try a lower --degree or no --log on the target."
+        )
+    return scores
+
+
 def _error(parts: Sequence[tuple[Model, Dataset]], replaced: Columns) -> float:
     """The RMSE over all the parts, with these columns, which run through them, in place of theirs."""
     errors, start = [], 0
     for model, part in parts:
         columns = {**part.features, **take(replaced, slice(start, start + len(part)))}
-        errors.append(model.scores(columns) - part.targets(np.arange(len(part))))
+        errors.append(_scores(model, columns) - part.targets(np.arange(len(part))))
         start += len(part)
     return rmse(np.vstack(errors))
 
@@ -82,7 +94,7 @@ def _importance(
 
 
 def _with_value(model: Model, columns: Columns, name: str, value: Any) -> Floats:
-    return model.scores({**columns, name: np.full(row_count(columns), value, dtype=columns[name].dtype)})
+    return _scores(model, {**columns, name: np.full(row_count(columns), value, dtype=columns[name].dtype)})
 
 
 def _effects(model: Model, columns: Columns) -> Iterator[Effect]:

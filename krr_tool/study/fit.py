@@ -19,6 +19,7 @@ from krr_tool.runtime.model import KernelExpansion, Model, Polynomial, Term, des
 from krr_tool.study.encoding import gamma_scale, learn_encoder, make_terms
 
 _NYSTROM_TASK_ROWS = 8192
+_LARGEST_TERM = 1e80  # the variance of its coefficient must neither overflow nor vanish
 _IN_TURN = Workers()
 
 
@@ -122,7 +123,7 @@ def _fit_ols(z: Floats, y: Floats, terms: tuple[Term, ...]) -> Polynomial:
     with np.errstate(over="ignore", invalid="ignore"):
         design = design_matrix(z, terms)
     largest = np.abs(design).max(axis=0)
-    if not ((largest < 1e150) & ((largest > 1e-150) | (largest == 0))).all():
+    if not ((largest < _LARGEST_TERM) & ((largest > 1 / _LARGEST_TERM) | (largest == 0))).all():
         raise DataError(
             "The features' powers are too large or too small to compute with. "
             "Use a lower --degree, or units in which the values are nearer 1."
