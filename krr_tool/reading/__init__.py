@@ -1,9 +1,9 @@
 """From a file's bytes to a dataset, in stages that each know only the one before.
 
 file → grid of cells      files, delimited, workbook, survey
-grid → the table in it    header, body, table
-table → typed columns     numbers, dates, columns
-columns → dataset         roles, target, training; or, for a model that exists, new_rows
+grid → the table in it    profile, start, header, body, totals, alignment, table
+table → typed columns     numbers, dates, decimal_mark, columns
+columns → dataset         roles, target, times, training; or, for a model that exists, new_rows
 """
 
 from krr_tool.reading.limits import MAX_FILE_BYTES

@@ -7,14 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from krr_tool.errors import DataError, OptionError
+from krr_tool.errors import DataError
 from krr_tool.notices import Notice
-from krr_tool.options import ReadOptions
 from krr_tool.reading.dates import is_date
-from krr_tool.reading.grid import Cells, distinct, first_few, one_line, quoted
-from krr_tool.reading.numbers import POWERS, decimal_evidence, either_number, parse_number, plain_numbers
+from krr_tool.reading.grid import TEXT, Cells, distinct, first_few, one_line, quoted
+from krr_tool.reading.numbers import POWERS, either_number, parse_number, plain_numbers
 from krr_tool.reading.table import Table
-from krr_tool.reading.vocabulary import BOUND, MEASUREMENT
+from krr_tool.reading.vocabulary import DATE_NAME, MEASUREMENT, NO_VALUE, RATIO_NAME, TIME_NAME
 from krr_tool.runtime.arrays import Bools, Floats, Ints
 from krr_tool.runtime.labels import MISSING_AMONG_NUMBERS, MISSING_MARKS, label_key, label_text
 
@@ -54,6 +53,7 @@ class Column:
         self.values[self._marked] = np.nan
         self.words = np.isnan(self.values) & ~self._marked & ~self._dashes
         self._grouped = any(number and number.grouped for number in numbers)
+        self._bracketed = any(number and number.bracketed for number in numbers)
         self._symbols = {
             symbol: rows
             for symbol in sorted({number.symbol for number in numbers if number} - {""})
@@ -72,13 +72,17 @@ class Column:
         def mostly(flags: list[bool]) -> bool:
             return 2 * sum(flags) > len(flags)
 
-        if count > len(numbers) and mostly([is_date(word) for word in words]):
-            return "dates"
-        # However many rows say "not detected", the others make it a column of numbers.
         variety = len(set(self.cells[self.words].tolist()))
+        name = label_key(self.name)
+        if (count > len(numbers) or DATE_NAME.fullmatch(name)) and mostly([is_date(word) for word in words]):
+            # The levels 1:10, 1:20 and 1:30 are ratios, though they would do as times of day.
+            few_ratios = 2 * variety <= min(count, 24) and all(re.fullmatch(r"\d+:\d+", key) for key in keys)
+            is_ratio = not TIME_NAME.fullmatch(name) and (few_ratios or RATIO_NAME.fullmatch(name))
+            return "labels" if is_ratio else "dates"
+        # However many rows say "not detected", the others make it a column of numbers.
         if len(numbers) >= count or len(np.unique(numbers)) > variety + 1:
             return "numbers"
-        if len(numbers) and all(map(BOUND.fullmatch, keys)):
+        if len(numbers) and all(map(NO_VALUE.fullmatch, keys)):
             return "numbers"
         if mostly([either_number(word) is not None for word in words]):
             return "numbers"
@@ -98,7 +102,8 @@ class Column:
             cell = self.cells[strays[0]]
             others = f" (the first of {len(strays)} such cells)" if len(strays) > 1 else ""
             raise DataError(
-                f"{self.place(strays[0])}: {quoted(cell)} is not a number{others}. {self._hint(strays[0])}{remedy}"
+                f"{self.place(strays[0])}: {quoted(cell)} is not a number{others}. "
+                f"{self._hint(strays[0])}{remedy}"
             )
         self._refuse_mixed_symbols()
         return self.values
@@ -108,16 +113,22 @@ class Column:
         if either_number(cell):
             other = "," if self.decimal == "." else "."
             return f'The decimal mark was taken to be "{self.decimal}"; --decimal "{other}" changes it.'
+        if MEASUREMENT.fullmatch(label_key(str(cell))) and 2 * self.words.sum() > len(self.cells):
+            return "Keep only the number in each cell, and put any unit in the column's name."
         hint = f"Correct it, or count it as missing with --na {quoted(cell)}."
-        if row == 0 and not any(character.isdigit() for character in str(cell)):
+        if any(either_number(cells[row]) for cells in self.table.raw.cells):
+            return hint
+        if row == 0:
             return f"{hint} If this row holds the column names, give --header-row {self.table.raw.rows[0]}."
-        return hint
+        return f"{hint} If another table begins in this row, put an empty row above it."
 
     def _refuse_mixed_symbols(self) -> None:
         """Neither $5 beside €5, nor 5% beside a bare 5, says which scale is meant."""
         rows = [int(mask.argmax()) for mask in self._symbols.values()]
         if len(rows) == 1 and (symbol := next(iter(self._symbols))) in POWERS:
-            rows += np.flatnonzero(~self._symbols[symbol] & (np.abs(self.values) > 1))[:1].tolist()
+            # A workbook stores a cell that shows 5% as 0.05.
+            largest = 0 if self.cells.dtype == TEXT else 1
+            rows += np.flatnonzero(~self._symbols[symbol] & (np.abs(self.values) > largest))[:1].tolist()
         if len(rows) > 1 and set(self._symbols) != {"¥", "元"}:
             raise DataError(
                 f"{self.place(rows[1])}: {quoted(self.cells[rows[1]])} is not in the same unit as "
@@ -125,34 +136,39 @@ class Column:
             )
 
     @cached_property
-    def _spellings(self) -> tuple[list[list[str]], Ints]:
-        """Each level's spellings, the commonest first, and each row's level; level 0 is the gap."""
+    def _coding(self) -> tuple[list[str], Ints, list[str]]:
+        """Each level in its commonest spelling, each row's level or -1, and the merged spellings."""
         cells, codes = distinct(self.cells[~self.gaps])
         texts = [self._label(cell) for cell in cells]
         keys, levels = distinct(np.array([label_key(text) for text in texts], dtype=object))
+        rows = np.full(len(self.cells), -1)
+        rows[~self.gaps] = levels[codes]
+        if len(keys) == len(cells):
+            return texts, rows, []
         tallies: list[Counter[str]] = [Counter() for _ in keys]
-        for text, level, count in zip(texts, levels.tolist(), np.bincount(codes).tolist(), strict=True):
+        spellings: list[dict[str, None]] = [{} for _ in keys]
+        for cell, text, level, count in zip(cells, texts, levels, np.bincount(codes), strict=True):
             tallies[level][text] += count
-        rows = np.zeros(len(self.cells), dtype=np.intp)
-        rows[~self.gaps] = levels[codes] + 1
-        return [[""], *([text for text, _ in tally.most_common()] for tally in tallies)], rows
+            spellings[level][one_line(cell)] = None
+        merged = [" = ".join(group) for group in spellings if len(group) > 1]
+        return [tally.most_common(1)[0][0] for tally in tallies], rows, merged
 
     def _label(self, cell: object) -> str:
         if self.decimal == "," and isinstance(cell, str) and re.fullmatch(r"-?[0-9]+,[0-9]+", cell.strip()):
             cell = cell.replace(",", ".")
         return label_text(cell)
 
-    @cached_property
+    @property
     def levels(self) -> list[str]:
         """In order of appearance."""
-        return [spellings[0] for spellings in self._spellings[0][1:]]
+        return self._coding[0]
 
     def labels(self) -> Cells:
-        return np.array(["", *self.levels], dtype=object)[self._spellings[1]]
+        return np.array([*self.levels, ""], dtype=object)[self._coding[1]]
 
     def codes(self) -> Floats:
         """Each row's index into `levels`; NaN for a gap."""
-        return np.where(self.gaps, np.nan, self._spellings[1] - 1.0)
+        return np.where(self.gaps, np.nan, self._coding[1])
 
     def place(self, row: int) -> str:
         return f"{self.table.place}, row {self.table.raw.rows[row]}, column {quoted(self.name)}"
@@ -161,7 +177,7 @@ class Column:
         """What reading the column in this way involved."""
         about = {"column": self.name}
         if as_labels:
-            if merged := [" = ".join(spellings) for spellings in self._spellings[0] if len(spellings) > 1]:
+            if merged := self._coding[2]:
                 yield Notice("merged_labels", {**about, "labels": first_few(merged)})
         else:
             for symbol in self._symbols:
@@ -169,6 +185,8 @@ class Column:
                 yield Notice(code, {**about, "symbol": symbol})
             if self._grouped:
                 yield Notice("thousands_separators", about)
+            if self._bracketed:
+                yield Notice("bracketed_negatives", about)
         gaps = self.gaps if as_labels else self._marked | self._dashes
         if gaps.any():
             values = {**about, "count": int(gaps.sum())}
@@ -176,24 +194,3 @@ class Column:
                 yield Notice("missing_marks", {**values, "marks": first_few(marks)})
             else:
                 yield Notice("missing_cells", values)
-
-
-def find_decimal(table: Table, options: ReadOptions, used: list[int]) -> tuple[str, list[Notice]]:
-    """The table's decimal mark. Only the columns at `used` may leave it in doubt."""
-    if options.decimal is not None:
-        if options.decimal not in (".", ","):
-            raise OptionError(f'--decimal must be "." or ",", not {quoted(options.decimal)}.')
-        return options.decimal, []
-    evidence = [decimal_evidence(sample(cells)) for cells in table.raw.cells]
-    votes = Counter(mark for mark, _ in evidence)
-    if votes[","] > votes["."]:
-        return ",", [Notice("decimal_comma")]
-    for index in used if not votes["."] and table.separator != "," else ():
-        cell = evidence[index][1]
-        if cell and ("," in cell or table.separator == ";"):
-            row = table.raw.rows[np.argmax(table.raw.cells[index] == cell)]
-            raise DataError(
-                f"{table.place}, row {row}, column {quoted(table.raw.names[index])}: the mark in {quoted(cell)} "
-                'could separate decimals or thousands. Give the decimal mark: --decimal "." or --decimal ",".'
-            )
-    return ".", []

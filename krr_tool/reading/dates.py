@@ -1,9 +1,10 @@
 """Dates and times as people write them. All that is needed of them is their order."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
-from krr_tool.runtime.labels import label_key
+from krr_tool.runtime.labels import label_key, label_text
 
 ORDERS = ("dmy", "mdy", "ymd")  # the ways to read 01/02/03
 
@@ -12,7 +13,8 @@ _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|o
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?\(?(?:星期|周)[一二三四五六日天]\)?")
 _CLOCK = re.compile(
-    r"(?:^|,? |t|(?<=日))(?P<before>[上下]午)? ?(?P<h>\d\d?)[:时点](?P<min>\d\d)分?(?::?(?P<s>\d\d(?:\.\d+)?)秒?)?"
+    r"(?:^|,? |t|(?<=日))(?P<before>[上下]午)? ?(?P<h>\d\d?)"
+    r"(?:[时点]|[:时点](?P<min>[0-5]\d|\d(?=[分:]))分?(?::?(?P<s>\d\d?(?:[.,]\d+)?)秒?)?)"
     r" ?(?P<after>[ap]m)? ?(?:z|utc|(?P<zone>[-+]\d\d):?(?P<zone_min>\d\d))?$"
 )
 _CALENDAR = [
@@ -20,7 +22,7 @@ _CALENDAR = [
     for pattern in (
         r"(?P<y>\d{4})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
         r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>\d\d?)",
-        r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
+        r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?:(?P<d>\d\d)(?:(?P<h>\d\d)(?P<min>\d\d)?(?P<s>\d\d)?)?)?",
         r"(?P<m>\d\d?)[-/](?P<y>(?:19|20)\d\d)",
         r"(?P<y>\d{4}|\d\d) ?年 ?(?P<m>\d\d?) ?月份?(?: ?(?P<d>\d\d?) ?[日号]?)?",
         r"(?P<m>\d\d?)月(?P<d>\d\d?)[日号]",
@@ -33,6 +35,11 @@ _CALENDAR = [
     )
 ]
 _EPOCH = datetime(1970, 1, 1)
+_COMMON = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?)?")
+_SERIAL = re.compile(r"[2-5]\d{4}(?:\.\d+)?")  # a spreadsheet's count of days, from 1954 to 2064
+_SERIAL_OF_EPOCH = 25_569
+# Only these depend on the order.
+UNORDERED = re.compile(r"(?<!\d)\d\d?([-/.])\d\d?\1\d\d")
 
 
 def is_date(cell: object) -> bool:
@@ -45,9 +52,14 @@ def parse_date(cell: object, order: str) -> float | None:
         return cell.replace(tzinfo=cell.tzinfo or UTC).timestamp()
     if isinstance(cell, timedelta):
         return cell.total_seconds()
-    if not isinstance(cell, str | date | time):
-        return None
-    text = _WEEKDAY.sub("", label_key(str(cell)))
+    text = label_text(cell)
+    if common := _COMMON.fullmatch(text):  # a short cut, for speed
+        year, month, day, hour, minute, second = map(int, common.groups("0"))
+        with suppress(ValueError):
+            return (datetime(year, month, day, hour, minute, second) - _EPOCH).total_seconds()
+    if _SERIAL.fullmatch(text):
+        return (float(text) - _SERIAL_OF_EPOCH) * 86_400
+    text = _WEEKDAY.sub("", label_key(text))
     seconds = 0.0
     if clock := _CLOCK.search(text):
         text, seconds = text[: clock.start()], _seconds(clock)
@@ -61,13 +73,13 @@ def parse_date(cell: object, order: str) -> float | None:
 
 
 def _seconds(clock: re.Match[str]) -> float:
-    hours, minutes = int(clock["h"]), int(clock["min"])
+    hours, minutes = int(clock["h"]), int(clock["min"] or 0)
     if half := clock["before"] or clock["after"]:
         hours = hours % 12 + (12 if half in ("pm", "下午") else 0)
     if clock["zone"]:
         hours -= int(clock["zone"])
         minutes -= int(clock["zone"][0] + clock["zone_min"])
-    return 3600 * hours + 60 * minutes + float(clock["s"] or 0)
+    return 3600 * hours + 60 * minutes + float((clock["s"] or "0").replace(",", "."))
 
 
 def _day(parts: dict[str, str | None], order: str) -> datetime:
@@ -82,4 +94,5 @@ def _day(parts: dict[str, str | None], order: str) -> datetime:
     year = int(parts.get("y") or 2000)  # a leap year, so that 29 February exists
     if year < 100:
         year += 2000 if year < 50 else 1900
-    return datetime(year, month, int(parts.get("d") or 1))
+    hour, minute, second = (int(parts.get(part) or 0) for part in ("h", "min", "s"))
+    return datetime(year, month, int(parts.get("d") or 1), hour, minute, second)

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, zip_longest
@@ -13,19 +12,26 @@ import numpy as np
 from krr_tool.errors import DataError, OptionError
 from krr_tool.reading.grid import TEXT, Cells, Grid
 from krr_tool.reading.limits import MAX_COLUMNS, MAX_TEXT_CELLS
+from krr_tool.reading.numbers import either_number
 from krr_tool.runtime.arrays import Ints
 
 SEPARATORS = "\t;,|"  # in a tie the comma loses, since it also occurs inside numbers
+LAST_RESORTS = "， "  # far more often a part of a cell
 SAMPLE_CHARACTERS = 200_000
-CHUNK_CELLS = 100_000
+CHUNK_CELLS = 20_000
 
 
 def read_delimited(file: str, content: bytes, encoding: str | None) -> Grid:
     encoding = encoding or _detect_encoding(file, content)
     try:
         separator = _find_separator(_open(content, encoding).read(SAMPLE_CHARACTERS))
-        _check_size(file, cells=content.count(separator.encode()) + content.count(b"\n"))
-        columns, field_counts = _read_columns(file, _records(file, _open(content, encoding), separator))
+        if separator != " ":  # spaces may only pad
+            _check_size(file, cells=content.count(separator.encode()))
+        _check_size(file, cells=content.count(b"\n"))
+        lines = sum(1 for _ in _open(content, encoding))
+        columns, field_counts = _read_columns(
+            file, _records(file, _open(content, encoding), separator), lines
+        )
     except UnicodeError:
         raise DataError(
             f"{file} is not {encoding} text. Name its encoding with --encoding, such as gbk or utf-8."
@@ -65,16 +71,26 @@ def _open(content: bytes, encoding: str) -> io.TextIOWrapper:
 
 
 def _find_separator(sample: str) -> str:
-    """The one that splits most lines into the same number of fields."""
+    """The one that splits most lines into the same number of fields; in a near tie, into numbers."""
+    sample = sample.replace("\t,", ",").replace(",\t", ",")  # a tab that keeps Excel from converting a cell
+    lines = {separator: _agreeing_lines(sample, separator) for separator in SEPARATORS + LAST_RESORTS}
+    weights = {s: len(found) / (3 if s in LAST_RESORTS else 1) for s, found in lines.items()}
 
-    def agreeing_lines(separator: str) -> int:
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):
-            records = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
-            widths.update(len(record) for record in records if len(record) > 1)
-        return max(widths.values(), default=0)
+    def merit(separator: str) -> tuple[float, float]:
+        fields = [field for record in lines[separator][-10:] for field in record[:100]]
+        numbers = sum(either_number(field) is not None for field in fields)
+        return numbers / max(len(fields), 1), weights[separator]
 
-    return max(SEPARATORS, key=agreeing_lines)
+    return max((s for s in weights if weights[s] >= 0.8 * max(weights.values())), key=merit)
+
+
+def _agreeing_lines(sample: str, separator: str) -> list[list[str]]:
+    by_width: dict[int, list[list[str]]] = {}
+    with suppress(csv.Error):
+        for record in csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True):
+            if len(record) > 1:
+                by_width.setdefault(len(record), []).append(record)
+    return max(by_width.values(), key=len, default=[])
 
 
 def _records(file: str, stream: io.TextIOWrapper, separator: str) -> Iterator[list[str]]:
@@ -91,20 +107,20 @@ def _records(file: str, stream: io.TextIOWrapper, separator: str) -> Iterator[li
         ) from None
 
 
-def _read_columns(file: str, records: Iterator[list[str]]) -> tuple[list[Cells], Ints]:
+def _read_columns(file: str, records: Iterator[list[str]], lines: int) -> tuple[list[Cells], Ints]:
     """In chunks, because a Python string takes four times the memory of an array's."""
-    pieces: list[list[Cells]] = []  # by column, then by chunk
-    field_counts: list[int] = []
-    while chunk := list(islice(records, CHUNK_CELLS // len(pieces) if pieces else 100)):
-        rows_before = len(field_counts)
-        field_counts += map(len, chunk)
-        width = max(len(pieces), *field_counts[rows_before:])
-        _check_size(file, cells=len(field_counts) * width, columns=width)
-        pieces += [[np.zeros(rows_before, TEXT)] for _ in range(width - len(pieces))]
-        for column, cells in zip_longest(pieces, zip_longest(*chunk, fillvalue="")):
-            column.append(np.array(cells or [""] * len(chunk), TEXT))
-    columns = [np.concatenate(pieces.pop(0)) for _ in range(len(pieces))]
-    return columns, np.array(field_counts, dtype=np.intp)
+    columns: list[Cells] = []
+    field_counts = np.zeros(lines, dtype=np.intp)
+    end = 0
+    while chunk := list(islice(records, max(CHUNK_CELLS // len(columns), 50) if columns else 50)):
+        rows = slice(end, end := end + len(chunk))
+        field_counts[rows] = list(map(len, chunk))
+        width = int(field_counts[rows].max())
+        _check_size(file, cells=lines * width, columns=width)
+        columns += [np.zeros(lines, TEXT) for _ in range(width - len(columns))]
+        for column, cells in zip(columns, zip_longest(*chunk, fillvalue=""), strict=False):
+            column[rows] = cells
+    return [column[:end] for column in columns], field_counts[:end]
 
 
 def _check_size(file: str, cells: int, columns: int = 0) -> None:

@@ -13,7 +13,7 @@ from krr_tool.reading.delimited import read_delimited
 from krr_tool.reading.grid import first_few
 from krr_tool.reading.names import matching
 from krr_tool.reading.table import Table, find_table
-from krr_tool.reading.vocabulary import ID_NAME, NOTES_SHEET
+from krr_tool.reading.vocabulary import CODEBOOK_NAME, ID_NAME, NOTES_SHEET
 from krr_tool.runtime.labels import label_key
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
 OTHER_FORMATS = {
-    "an HTML page": rb"(?is)\W*(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|meta|body|table|style|div)\b|MIME-V",
+    "an HTML page": rb"(?is)\W*(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|meta|body|table|style|div)\b",
+    "an HTML page in a single file": rb"MIME-Version:",
+    "a JSON document": rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"',
     "an XML document": rb"\W*<\?xml",
     "a PDF document": rb"%PDF-",
     "an image": rb"\x89PNG|\xff\xd8\xff",
@@ -83,9 +85,14 @@ def _choose_sheet(book: "Workbook", options: ReadOptions, expected: Collection[s
 
 
 def _holds_data(table: Table, expected: Collection[str]) -> bool:
-    """Notes can be laid out as a table too, but have no numbers except to count their lines."""
+    """Notes can be laid out as a table too, but list variables, or have numbers only to count their lines."""
     names = table.raw.names
     if expected:
         return all(matching(name, names) for name in expected)
+    if (
+        any(CODEBOOK_NAME.fullmatch(label_key(name)) for name in names[:2])
+        and len(table.numeric) < len(names) - 1
+    ):
+        return False
     measured = [name for name in table.numeric if not ID_NAME.fullmatch(label_key(name))]
     return len(names) > 1 and len(table.raw.rows) > 2 and bool(measured)

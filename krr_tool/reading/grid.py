@@ -43,6 +43,14 @@ class Grid:
         """How many cells of each row are filled."""
         return np.asarray(self.filled.sum(axis=1))
 
+    def lettered(self, column: int) -> Bools:
+        """Which cells begin as a word or a comment does: a quick way to pass over numbers."""
+        cells = self.columns[column]
+        if cells.dtype == TEXT:
+            return np.asarray((cells >= "A") | np.strings.startswith(cells, "#"))
+        starts = (cell.lstrip()[:1] if isinstance(cell, str) else "" for cell in cells.tolist())
+        return np.array([start >= "A" or start == "#" for start in starts], dtype=bool)
+
     def row(self, position: int) -> list[Any]:
         return [cells[position] for cells in self.columns]
 

@@ -1,28 +1,27 @@
 """Which rows of a grid name the columns, and what the names and units are."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from krr_tool.errors import DataError, OptionError
+from krr_tool.errors import OptionError
 from krr_tool.reading.grid import one_line
+from krr_tool.reading.names import matching, name_key, unsettled
 from krr_tool.reading.profile import Profile
-from krr_tool.reading.vocabulary import NOTE, UNIT_CELL
+from krr_tool.reading.start import SEARCHED_ROWS, climb, guess_top
+from krr_tool.reading.vocabulary import RULE, mostly_units
 from krr_tool.runtime.arrays import Bools
 from krr_tool.runtime.labels import label_key
 
-SEARCHED_ROWS = 300  # an instrument can write a long preamble
-SAMPLED_ROWS = 30
-MAX_HEADER_ROWS = 4
+MAX_HEADER_ROWS = 10  # a yearbook breaks long names over several rows, in two languages
 
 
 @dataclass(frozen=True)
 class Header:
     top: int  # positions in the grid
-    end: int  # of the first row after the names and units
-    units_row: int | None
+    end: int  # of the first row after the header
+    parts: dict[str, list[int]]  # the rows of "names", of "units", and the "unused"
     names: list[str]  # for each of the grid's columns; may be empty or repeated
     units: list[str]
     numeric: Bools  # the columns that have numbers under them
@@ -32,131 +31,124 @@ def find_header(profile: Profile, header_row: int | None, expected: Collection[s
     """`expected` holds names that the header is known to have, if any are."""
     grid = profile.grid
     if header_row is None:
-        top = _guess_top(profile, expected)
-    elif header_row in grid.rows:
-        top = int(np.searchsorted(grid.rows, header_row))
-    else:
+        row = _row_with_names(profile, expected)
+        if row is None:
+            return _read_header(profile, guess_top(profile))
+        header = _read_header(profile, climb(profile, row))
+        is_whole = header.end > row and all(matching(name, header.names) for name in expected)
+        return header if is_whole else _read_header(profile, row)
+    if header_row not in grid.rows:
         raise OptionError(
             f"--header-row {header_row} is an empty row of {grid.place}, "
             f"whose cells lie in rows {grid.rows[0]} to {grid.rows[-1]}."
         )
-    return _read_header(profile, top)
-
-
-def _guess_top(profile: Profile, expected: Collection[str]) -> int:
-    """Finds where the data begin, then climbs to the first of the rows of words above them."""
-    grid = profile.grid
-    counts = grid.counts[:SEARCHED_ROWS]
-    several = counts[counts > 1]
-    usual = float(np.median(several)) if len(several) > 1 else 1.0
-    wide = [int(row) for row in np.flatnonzero(counts > usual / 2)]
-    wide = [row for row in wide if not _is_comment(profile, row)] or wide
-    named = _row_with_names(profile, expected)
-    if named is not None:
-        return _climb(profile, named, wide)
-    start = _first_data_row(profile, wide)
-    if start is None:
-        return wide[0]
-    numeric = profile.numeric_columns([row for row in wide if row >= start][:SAMPLED_ROWS])
-    above = [
-        row for row in wide if row < start and (profile.words(row)[numeric].any() or profile.is_years(row))
-    ]
-    if above:
-        return _climb(profile, above[-1], wide)
-    if profile.words(start)[numeric].any() or profile.is_scale(start):
-        return start
-    raise DataError(
-        f"{grid.place} has no header: the numbers begin in row {grid.rows[start]} with no names above them. "
-        "Add a row of column names, or point to it with --header-row."
-    )
-
-
-def _is_comment(profile: Profile, row: int) -> bool:
-    first = profile.grid.columns[0][row]
-    return isinstance(first, str) and bool(NOTE.fullmatch(label_key(first)))
+    return _read_header(profile, int(np.searchsorted(grid.rows, header_row)))
 
 
 def _row_with_names(profile: Profile, expected: Collection[str]) -> int | None:
-    keys = {label_key(name) for name in expected}
-    rows = range(min(len(profile.grid.rows), SEARCHED_ROWS) if keys else 0)
-    return next((row for row in rows if keys <= set(profile.keys(row))), None)
-
-
-def _first_data_row(profile: Profile, wide: list[int]) -> int | None:
-    """One number beside a word may be an instrument's setting, so there the columns have a say."""
-    middle = max(len(wide) // 2 - SAMPLED_ROWS // 2, 0)
-    numeric = profile.numeric_columns(wide[middle : middle + SAMPLED_ROWS])
-    for row, following in zip(wide, [*wide[1:], wide[-1]], strict=True):
-        numbers, words = profile.numbers(row), profile.words(row)
-        fits_the_columns = numbers[numeric].sum() > words[numeric].sum()
-        starts_a_block = numbers.sum() > 1 and np.array_equal(numbers, profile.numbers(following))
-        if (fits_the_columns or starts_a_block) and not profile.is_years(row):
+    """A row of settings can hold a name too, but beside its value."""
+    keys = {name_key(name) for name in expected}
+    for row in range(min(len(profile.grid.rows), SEARCHED_ROWS) if keys else 0):
+        if keys <= set(map(name_key, profile.keys(row))) and (
+            len(keys) > 1 or not profile.numbers(row).any()
+        ):
             return row
     return None
 
 
-def _climb(profile: Profile, row: int, wide: list[int]) -> int:
-    """A narrow row above is a title, unless the names below it need it to be complete or distinct."""
-    grid = profile.grid
-    while row > 0 and grid.rows[row - 1] == grid.rows[row] - 1 and not _is_comment(profile, row - 1):
-        has_data = grid.filled[row : row + SAMPLED_ROWS].any(axis=0)
-        needed = _unsettled(profile.keys(row)) & has_data & grid.filled[row - 1]
-        if not (row - 1 in wide or (grid.counts[row - 1] > 1 and needed.any())):
-            break
-        if profile.numbers(row - 1).any() and not profile.is_years(row - 1):
-            break
-        row -= 1
-    return row
-
-
-def _unsettled(names: list[str]) -> Bools:
-    counts = Counter(names)
-    return np.array([not name or counts[name] > 1 for name in names])
-
-
 def _read_header(profile: Profile, top: int) -> Header:
     grid = profile.grid
-    numeric = profile.numeric_columns(range(top + 1, min(top + 1 + SAMPLED_ROWS, len(grid.rows))))
+    numeric = profile.numeric_columns(profile.following(top))
     tiers = [[one_line(cell) for cell in grid.row(top)]]
-    units, units_row, end = [""] * len(grid.columns), None, top + 1
-    while end < min(top + MAX_HEADER_ROWS, len(grid.rows)) and units_row is None:
+    tiers[0][0] = tiers[0][0].removeprefix("# ") if grid.separator else tiers[0][0]
+    parts: dict[str, list[int]] = {"names": [top], "units": [], "unused": []}
+    units, spare, end = [""] * len(numeric), [""] * len(numeric), top + 1
+    while end < min(top + MAX_HEADER_ROWS, len(grid.rows)):
         # A name merged downwards shows again in this row.
         cells = [
             "" if one_line(cell) == one_line(above) else one_line(cell)
             for cell, above in zip(grid.row(end), grid.row(end - 1), strict=True)
         ]
-        if _holds_units(profile, end, cells, numeric):
-            units, units_row = list(map(_unit, cells, profile.words(end) & numeric)), end
-        elif _completes_names(profile, end, cells, _join(tiers), numeric):
-            tiers.append(cells)
-        else:
+        part = _header_part(profile, end, cells, _join(tiers), numeric)
+        if part is None:
             break
+        if part == "names":
+            tiers.append(cells)
+        elif part == "units" and not parts["units"]:
+            units = list(map(_unit, cells, profile.words(end) & numeric))
+        else:
+            part = "unused"
+        spare = [
+            old or ("" if number else new) for old, new, number in zip(spare, cells, numeric, strict=True)
+        ]
+        parts[part].append(end)
         end += 1
-    return Header(top, end, units_row, _join(tiers), units, numeric)
+    names = [name or other for name, other in zip(_join(tiers), spare, strict=True)]
+    return Header(top, end, parts, names, units, numeric)
 
 
-def _holds_units(profile: Profile, row: int, cells: list[str], numeric: Bools) -> bool:
-    if profile.numbers(row).any():
+def _header_part(
+    profile: Profile, row: int, cells: list[str], names: list[str], numeric: Bools
+) -> str | None:
+    """The key of `Header.parts` for a row under the names; None if the data have begun."""
+    filled = np.array([bool(cell) for cell in cells])
+    if not filled.any():
+        return "names"
+    if all(RULE.fullmatch(cell) for cell in cells if cell) or _numbers_the_columns(profile, row, cells):
+        return "unused"
+    if profile.has_data_words(row, numeric):
+        return None
+    numbers, words = profile.numbers(row), profile.words(row) & numeric & filled
+    keys = [label_key(cells[column]) for column in np.flatnonzero(words)]
+    if numbers.any():
+        if (
+            len(keys) > 1 and mostly_units(keys) and set(profile.values(row)) == {1}
+        ):  # the unit of a pure number
+            return "units"
+        return "names" if _numbers_complete_names(profile, row, filled, names) else None
+    if mostly_units(keys):
+        return "units"
+    if (words & unsettled(names)).any():
+        return "names"
+    # A translation, the variables' symbols, or the rest of a name that was broken over two rows.
+    is_fragment = keys and numeric.sum() > 1 and not (filled & ~words).any()
+    return "unused" if len(set(keys)) > 1 or is_fragment else None
+
+
+def _numbers_the_columns(profile: Profile, row: int, cells: list[str]) -> bool:
+    """Official forms put 1, 2, 3 or (1), (2), (3) under the names."""
+    marks = {column: label_key(cell).strip("()") for column, cell in enumerate(cells)}
+    columns = [column for column, mark in marks.items() if mark.isdecimal()]
+    count = len(columns)
+    if count < 3 or [marks[column] for column in columns] != [str(number + 1) for number in range(count)]:
         return False
-    words = [
-        label_key(cells[column]) for column in np.flatnonzero(profile.words(row) & numeric) if cells[column]
-    ]
-    return bool(words) and 2 * sum(bool(UNIT_CELL.fullmatch(word)) for word in words) >= len(words)
+    if profile.numbers(row).sum() > count:
+        return False
+    if not profile.numbers(row).any():
+        return True
+    # As data, each would have small whole numbers like it below.
+    small = {str(number) for number in range(10 * count)}
+    below = [profile.keys(other) for other in profile.following(row)]
+    alike = sum(4 * sum(keys[column] in small for keys in below) >= len(below) for column in columns)
+    return len(below) > 3 and 2 * alike < count
+
+
+def _numbers_complete_names(profile: Profile, row: int, filled: Bools, names: list[str]) -> bool:
+    """Years, or the 3, 7 and 28 days under a merged "strength"."""
+    numbers, open_names = profile.numbers(row), unsettled(names)
+    if not (numbers & open_names).any():
+        return False
+    if profile.is_years(row):
+        return True
+    has_data = profile.grid.filled[row + 1 : row + 4].any(axis=0)
+    grouped = open_names | np.append((open_names & has_data)[1:], False)
+    alone = has_data & ~grouped
+    return bool(numbers.sum() > 1 and alone.any() and not filled[alone].any())
 
 
 def _unit(cell: str, applies: bool) -> str:
     bracketed = cell.startswith(tuple("([（")) and cell.endswith(tuple(")]）"))
-    return (cell[1:-1].strip() if bracketed else cell) if applies else ""
-
-
-def _completes_names(profile: Profile, row: int, cells: list[str], names: list[str], numeric: Bools) -> bool:
-    if not any(cells):
-        return True
-    if profile.is_years(row):
-        naming = profile.numbers(row) & numeric
-        return bool((naming & _unsettled(names)).any() and not profile.words(row + 1)[numeric].any())
-    naming = profile.words(row) & numeric & np.array([bool(cell) for cell in cells])
-    return bool((naming & _unsettled(names)).any() and not profile.numbers(row).any())
+    return (cell[1:-1].strip() if bracketed else cell) if applies and cell != "单位" else ""
 
 
 def _join(tiers: list[list[str]]) -> list[str]:
@@ -169,8 +161,8 @@ def _join(tiers: list[list[str]]) -> list[str]:
             groups.append(group)
         vague = {
             group
-            for group, name, unsettled in zip(groups, names, _unsettled(names), strict=True)
-            if name and (unsettled or name[0].isdigit())
+            for group, name, is_open in zip(groups, names, unsettled(names), strict=True)
+            if name and (is_open or name[0].isdigit())
         }
         names = [
             f"{group} {name}".strip() if group in vague or not name else name

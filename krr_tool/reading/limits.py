@@ -7,6 +7,8 @@ from krr_tool.errors import ResourceError
 
 MAX_FILE_BYTES = 500 * 2**20
 MAX_UNZIPPED_BYTES = 2**30
+MAX_COMPRESSION = 200  # of a workbook above SMALL_UNZIPPED_BYTES; real ones stay under 50
+SMALL_UNZIPPED_BYTES = 50 * 2**20
 MAX_TEXT_CELLS = 50_000_000
 MAX_SHEET_CELLS = 20_000_000  # a workbook's cell takes four times the memory of a CSV's
 MAX_COLUMNS = 10_000  # in a text file, and of any table's features after one-hot encoding

@@ -1,10 +1,14 @@
-"""Finding a column by the name that a user typed."""
+"""Comparing column names, and finding the one that a user typed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+import numpy as np
+
 from krr_tool.errors import OptionError
 from krr_tool.reading.grid import first_few, quoted
+from krr_tool.runtime.arrays import Bools
 from krr_tool.runtime.labels import label_key
 
 
@@ -21,13 +25,24 @@ def find_column(wanted: str, names: Sequence[str], flag: str) -> str:
 def matching(wanted: str, names: Sequence[str]) -> list[str]:
     if wanted in names:
         return [wanted]
-    key = label_key(wanted)
-    return [name for name in names if label_key(name) == key]
+    key = name_key(wanted)
+    return [name for name in names if name_key(name) == key]
+
+
+def name_key(name: str) -> str:
+    """Without spaces, which a line break in a header cell leaves where nobody would type one."""
+    return label_key(name).casefold().replace(" ", "")
+
+
+def unsettled(names: Sequence[str]) -> Bools:
+    """Those that are empty or repeated."""
+    counts = Counter(names)
+    return np.array([not name or counts[name] > 1 for name in names])
 
 
 def suggestion(wanted: str, names: Sequence[str]) -> str:
-    key = label_key(wanted)
-    by_key = {label_key(name): name for name in names}
+    key = name_key(wanted)
+    by_key = {name_key(name): name for name in names}
     near = [*get_close_matches(key, by_key), *(other for other in by_key if key and key in other)]
     if near:
         return f"The nearest names are {listing([by_key[other] for other in dict.fromkeys(near)])}."

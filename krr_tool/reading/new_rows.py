@@ -10,7 +10,8 @@ from krr_tool.dataset import NewRows, RawTable, Source
 from krr_tool.errors import DataError
 from krr_tool.notices import Notice
 from krr_tool.options import ReadOptions
-from krr_tool.reading.columns import Column, find_decimal
+from krr_tool.reading.columns import Column
+from krr_tool.reading.decimal_mark import find_decimal
 from krr_tool.reading.files import load_table
 from krr_tool.reading.grid import as_cells, column_letter, one_line, quoted, rows_notice
 from krr_tool.reading.limits import within_memory
@@ -67,7 +68,8 @@ def _read(
     found = _match_columns(table, [*features, target])
     if absent := [name for name in features if name not in found]:
         raise DataError(
-            f"{table.place} lacks {listing(absent)}, which the model needs. {suggestion(absent[0], table.raw.names)} "
+            f"{table.place} lacks {listing(absent)}, which the model needs. "
+            f"{suggestion(absent[0], table.raw.names)} "
             "Add or rename the column, or point to the table with --sheet or --header-row."
         )
     numeric = [found[name] for name, categorical in features.items() if not categorical]

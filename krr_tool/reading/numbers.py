@@ -3,19 +3,20 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from krr_tool.reading.grid import TEXT, Cells
-from krr_tool.runtime.arrays import Floats
+from krr_tool.runtime.arrays import Floats, blocks
 from krr_tool.runtime.labels import INVISIBLE
 
+_PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]+)?")
 _CURRENCY = r"(?:US|HK)?[$€£¥]|USD|EUR|RMB|CNY"
 _PARTS = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<prefix>{_CURRENCY})? ?(?P<inner_sign>-?)(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)"
-    rf"(?:(?:[eE]| ?[×x*] ?10\^)(?P<exponent>[-+]?[0-9]{{1,4}}))? ?(?P<suffix>[%‰元年]|{_CURRENCY})?"
+    rf"(?:(?:[eE]|[dD](?=[-+]0)| ?[×x*] ?10\^)(?P<exponent>[-+]?[0-9]{{1,4}}))?"
+    rf" ?(?P<suffix>[%‰元年月]|{_CURRENCY})?"
 )
 # By decimal mark. Thousands come in threes, so that 1,5 is never 15.
 _DIGITS = {
@@ -24,6 +25,7 @@ _DIGITS = {
 }
 _SUPERSCRIPTS = re.compile("[⁺⁻⁰¹²³⁴-⁹]+")
 _LOOKALIKES = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", "。": "."})
+_FOR_FLOAT = {".": str.maketrans("_", "?"), ",": str.maketrans("_.,", "??.")}
 POWERS = {"%": -2, "‰": -3}
 
 
@@ -31,13 +33,18 @@ class Number(NamedTuple):
     value: float
     symbol: str = ""  # a percent or currency sign
     grouped: bool = False  # written with thousands separators
+    bracketed: bool = False  # an accountant's negative
 
 
 def parse_number(cell: object, decimal: str) -> Number | None:
     """None unless the cell is one finite number. The value is rounded once, by `float`."""
     if not isinstance(cell, str):
         return Number(float(cell)) if isinstance(cell, int | float) and math.isfinite(cell) else None
-    parts = _PARTS.fullmatch(_plain_spelling(cell))
+    if decimal == "." and _PLAIN.fullmatch(cell):
+        return Number(float(cell))
+    text = _plain_spelling(cell)
+    bracketed = text.startswith("(") and text.endswith(")") and not text[1:-1].isdigit()
+    parts = _PARTS.fullmatch("-" + text[1:-1] if bracketed else text)
     digits = parts and _DIGITS[decimal].fullmatch(parts["digits"])
     if not parts or not digits or not (digits["whole"] or digits["fraction"]):
         return None
@@ -47,11 +54,11 @@ def parse_number(cell: object, decimal: str) -> Number | None:
         return None
     exponent = int(parts["exponent"] or 0) + POWERS.get(symbol, 0)
     value = float(f"{sign}{whole}.{digits['fraction'] or 0}e{exponent}")
-    return Number(value, symbol, whole != digits["whole"]) if math.isfinite(value) else None
+    return Number(value, symbol, whole != digits["whole"], bracketed) if math.isfinite(value) else None
 
 
 def _plain_spelling(text: str) -> str:
-    if not text.isascii():
+    if not (text.isascii() and text.isprintable()):
         # NFKC alone would turn 10² into 102, and ① into 1.
         text = _SUPERSCRIPTS.sub(r"^\g<0>", INVISIBLE.sub("", text))
         if any("①" <= character <= "⓿" for character in text):
@@ -60,8 +67,6 @@ def _plain_spelling(text: str) -> str:
     text = text.strip().removeprefix("'")
     if text.startswith('="') and text.endswith('"'):  # how an export keeps Excel from converting a cell
         return text[2:-1]
-    if text.startswith("(") and text.endswith(")") and not text[1:-1].isdigit():  # an accountant's minus
-        return "-" + text[1:-1]
     return text
 
 
@@ -72,36 +77,25 @@ def either_number(cell: object) -> Number | None:
 
 def plain_numbers(cells: Cells, decimal: str) -> Floats:
     """Quickly, the cells that need no interpretation; NaN for the others."""
-    values = np.full(len(cells), np.nan)
-    if cells.dtype == TEXT:
-        # float() would also take 1_000, nan and inf.
-        plain = np.strings.lstrip(cells, f"0123456789{decimal}eE+- ") == ""
-        plain &= np.strings.lstrip(cells, f"{decimal}- ") != ""
-        if decimal != ".":
-            cells = np.strings.replace(cells, decimal, ".")
-    else:
-        plain = np.array([isinstance(cell, int | float) for cell in cells.tolist()], dtype=bool)
+    values = np.empty(len(cells))
+    for block in blocks(len(cells), 10_000):
+        part = cells[block].tolist()
+        if cells.dtype != TEXT:
+            values[block] = [cell if isinstance(cell, int | float) else np.nan for cell in part]
+            continue
+        # float() would take 1_000, and 1.234 whatever the decimal mark.
+        if decimal == "," or "_" in "".join(part):
+            part = [cell.translate(_FOR_FLOAT[decimal]) for cell in part]
+        try:
+            values[block] = np.fromiter(map(float, part), float, len(part))
+        except ValueError:
+            values[block] = list(map(_float_or_nan, part))
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _float_or_nan(text: str) -> float:
     try:
-        with np.errstate(over="ignore"):
-            values[plain] = (cells if plain.all() else cells[plain]).astype(float)
-    except ValueError:  # such as 2024-01-31
-        return values
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def decimal_evidence(cells: Iterable[object]) -> tuple[str | None, str | None]:
-    """The mark that most of a column's text requires, and a cell that the two marks read differently."""
-    votes = {".": 0, ",": 0}
-    ambiguous = None
-    words = 0
-    for cell in cells:
-        if isinstance(cell, str):
-            point, comma = parse_number(cell, "."), parse_number(cell, ",")
-            if point and comma:
-                ambiguous = ambiguous or (cell if point.value != comma.value else None)
-            elif point or comma:
-                votes["." if point else ","] += 1
-            else:
-                words += 1
-    mark = max(votes, key=votes.__getitem__)
-    return (mark if votes[mark] > words / 2 else None), ambiguous
+        return float(text or "nan")
+    except ValueError:
+        return math.nan

@@ -8,8 +8,11 @@ import numpy as np
 
 from krr_tool.reading.grid import Grid, one_line
 from krr_tool.reading.numbers import either_number
+from krr_tool.reading.vocabulary import NO_VALUE
 from krr_tool.runtime.arrays import Bools, Ints
 from krr_tool.runtime.labels import MISSING_AMONG_NUMBERS, MISSING_MARKS, label_key
+
+SAMPLED_ROWS = 30
 
 
 class Kind(IntEnum):
@@ -29,23 +32,33 @@ class Profile:
     def keys(self, row: int) -> list[str]:
         return [label_key(one_line(cell)) for cell in self.grid.row(row)]
 
+    def kind(self, cell: object) -> Kind:
+        if either_number(cell):
+            return Kind.NUMBER
+        return Kind.GAP if label_key(str(cell)) in self._gap_marks else Kind.WORD
+
     def kinds(self, row: int) -> Ints:
         if row not in self._kinds:
-            self._kinds[row] = np.array([self._kind(cell) for cell in self.grid.row(row)], dtype=np.intp)
+            self._kinds[row] = np.array([self.kind(cell) for cell in self.grid.row(row)], dtype=np.intp)
         return self._kinds[row]
 
     def numbers(self, row: int) -> Bools:
-        return np.asarray(self.kinds(row) == Kind.NUMBER)
+        return np.asarray(self.kinds(row) == Kind.NUMBER.value)
 
     def words(self, row: int) -> Bools:
-        return np.asarray(self.kinds(row) == Kind.WORD)
+        return np.asarray(self.kinds(row) == Kind.WORD.value)
+
+    def following(self, row: int) -> range:
+        """A sample of the rows below."""
+        return range(row + 1, min(row + 1 + SAMPLED_ROWS, len(self.grid.rows)))
 
     def numeric_columns(self, rows: Sequence[int]) -> Bools:
-        """Those with more numbers than words in these rows."""
+        """Those with more numbers than words, in such of these rows as have any number."""
         balance = np.zeros(len(self.grid.columns), dtype=int)
         for row in rows:
-            balance += self.numbers(row)
-            balance -= self.words(row)
+            if self.numbers(row).any():
+                balance += self.numbers(row)
+                balance -= self.words(row)
         return balance > 0
 
     def values(self, row: int) -> list[float]:
@@ -63,9 +76,20 @@ class Profile:
     def is_scale(self, row: int) -> bool:
         """Whether the row's numbers go in even steps, as the wavelengths over a spectrum do."""
         steps = [after - before for before, after in pairwise(self.values(row))]
-        return len(steps) > 1 and steps[0] != 0 and bool(np.allclose(steps, steps[0], rtol=0.02, atol=0))
+        return len(steps) > 1 and steps[0] != 0 and all(abs(step / steps[0] - 1) <= 0.02 for step in steps)
 
-    def _kind(self, cell: object) -> Kind:
-        if either_number(cell):
-            return Kind.NUMBER
-        return Kind.GAP if label_key(str(cell)) in self._gap_marks else Kind.WORD
+    def has_data_words(self, row: int, numeric: Bools) -> bool:
+        """Whether the row's words give it away as data: a result like "<0.05", or a label of rows nearby."""
+        keys, words = self.keys(row), self.words(row)
+        if words[numeric].any() and all(
+            NO_VALUE.fullmatch(keys[at]) for at in np.flatnonzero(words & numeric)
+        ):
+            return True
+        first = max(row - SAMPLED_ROWS, 0)
+        for column in np.flatnonzero(words).tolist():
+            cells = self.grid.columns[column]
+            for other in (np.flatnonzero(cells[first : row + SAMPLED_ROWS] == cells[row]) + first).tolist():
+                mostly_numbers = self.numbers(other)[numeric].sum() > self.words(other)[numeric].sum()
+                if other != row and (not numeric.any() or (mostly_numbers and not self.is_years(other))):
+                    return True
+        return False

@@ -9,10 +9,11 @@ import numpy as np
 from krr_tool.errors import DataError, OptionError
 from krr_tool.options import TableOptions
 from krr_tool.reading.columns import Column, sample
-from krr_tool.reading.dates import is_date
 from krr_tool.reading.grid import one_line, quoted
 from krr_tool.reading.names import find_column
-from krr_tool.reading.vocabulary import COUNTER_NAME, DATE_NAME, ID_NAME, REMARKS_NAME
+from krr_tool.reading.times import holds_dates
+from krr_tool.reading.vocabulary import COUNTER_NAME, ID_NAME, REMARKS_NAME
+from krr_tool.runtime.arrays import Floats
 from krr_tool.runtime.labels import label_key
 
 USELESS = ("empty", "constant")  # reasons that no flag overrules
@@ -27,6 +28,11 @@ class Request:
 
     def column(self, role: str) -> str | None:
         return next((name for name in self.roles if self.roles[name] == role), None)
+
+    def may_use(self, name: str) -> bool:
+        if name in self.roles:
+            return self.roles[name] != "exclude"
+        return self.column("feature") is None or self.column("target") is None
 
 
 def resolve_flags(options: TableOptions, names: Sequence[str]) -> Request:
@@ -50,15 +56,17 @@ def resolve_flags(options: TableOptions, names: Sequence[str]) -> Request:
 def assign_roles(columns: Sequence[Column], request: Request) -> tuple[dict[str, str], dict[str, str]]:
     """By column: its role, and for each ignored one the reason."""
     asked = request.roles
+    others_allowed = request.column("feature") is None
     reasons = {}
     for column in columns:
         role, reason = asked.get(column.name), _reason_to_leave_out(column)
-        insisted = role == "feature" or (role is None and column.name in request.categorical)
+        insisted = role == "feature" or (
+            role is None and request.may_use(column.name) and column.name in request.categorical
+        )
         if reason and role not in ("target", "group", "time") and (reason in USELESS or not insisted):
             reasons[column.name] = reason
 
     target = request.column("target") or _default_target(columns, request, reasons)
-    others_allowed = request.column("feature") is None
     roles = {}
     for column in columns:
         name = column.name
@@ -95,8 +103,8 @@ def explain_reasons(columns: Sequence[Column], reasons: dict[str, str]) -> str:
 def _feature_role(column: Column, categorical: bool) -> str:
     if column.kind == "dates" and not categorical:
         raise OptionError(
-            f"--feature {quoted(column.name)} holds dates. Order the rows by it with --time, take each date as "
-            "a level with --categorical, or add a column of numbers such as the days elapsed."
+            f"--feature {quoted(column.name)} holds dates. Order the rows by it with --time, take each "
+            "date as a level with --categorical, or add a column of numbers such as the days elapsed."
         )
     return "categorical" if categorical or column.kind == "labels" else "numeric"
 
@@ -113,50 +121,54 @@ def _reason_to_leave_out(column: Column) -> str | None:
         return "remarks"
     if not clean_numbers and (REMARKS_NAME.fullmatch(key) or (column.kind == "labels" and share < 0.25)):
         return "remarks"
+    if holds_dates(column):
+        return (
+            "dates" if len(sample(column.cells[~column.gaps])) > 1 or len(column.levels) > 1 else "constant"
+        )
     if np.nanmin(column.values) == np.nanmax(column.values) if clean_numbers else len(column.levels) == 1:
         return "constant"
-    if column.kind == "dates":
-        return "dates"
     if column.kind == "labels":
         if len(column.levels) <= max(filled / 2, 2):
             return None
         return "id" if _is_named_like_id(column) else "distinct_text"
-    if DATE_NAME.fullmatch(key) and all(
-        is_date(one_line(cell)) for cell in sample(column.cells[~column.gaps])
-    ):
-        return "dates"
     return "id" if _is_numeric_id(column) else None
 
 
+def _plain_name(column: Column) -> str:
+    """The key of a name, without the (2) of a repeated one, and with SampleID as two words."""
+    return label_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r" \(\d+\)$", "", column.name)))
+
+
 def _is_named_like_id(column: Column) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)  # SampleID
-    is_nitric_oxide = re.search(r"NO$", column.name)
-    return bool(ID_NAME.fullmatch(label_key(words))) and not is_nitric_oxide
+    name = _plain_name(column)
+    beside_oxides = name == "no" and {"no2", "nox"} & set(map(label_key, column.table.raw.names))
+    return bool(ID_NAME.fullmatch(name)) and not (column.name.endswith("NO") or beside_oxides)
 
 
 def _is_numeric_id(column: Column) -> bool:
     values = column.values[~np.isnan(column.values)]
     if not len(values) or (values % 1).any():
         return False
-    if _is_named_like_id(column):
+    if _is_named_like_id(column) or _is_written_like_id(column, values):
         return True
-    # Too long to be held as a number, as on an identity card.
+    name = _plain_name(column)
+    if column.name in column.table.unnamed or name.startswith("unnamed:"):
+        is_first = column.name == column.table.raw.names[0]
+        return (is_first and len(np.unique(values)) == len(values)) or _counts(values)
+    return bool(COUNTER_NAME.fullmatch(name) or ID_NAME.fullmatch(name)) and _counts(values)
+
+
+def _is_written_like_id(column: Column, values: Floats) -> bool:
+    """Too long to be held as a number, as on an identity card; or all different and padded, like 007."""
+    texts = [one_line(cell) for cell in sample(column.cells[~column.gaps]) if isinstance(cell, str)]
+    if not texts or not all(re.fullmatch(r"[0-9]{2,}[0-9Xx]", text) for text in texts):
+        return False
     if values.min() >= 1e15:
-        cells = sample(column.cells[~column.gaps])
-        return all(
-            isinstance(cell, str) and re.fullmatch(r"[0-9]{15,}[1-9Xx0]", cell.strip()) for cell in cells
-        ) and any(not str(cell).strip().endswith("000") for cell in cells)
-    key = label_key(column.name)
-    if column.name in column.table.unnamed or key.startswith("unnamed:"):
-        return (
-            column.name == column.table.raw.names[0]
-            and len(np.unique(values)) == len(values)
-            or _counts(values)
-        )
-    return bool(COUNTER_NAME.fullmatch(key) or ID_NAME.fullmatch(key)) and _counts(values)
+        return not all(text.endswith("000") for text in texts)
+    return any(text.startswith("00") for text in texts) and len(np.unique(values)) == len(values)
 
 
-def _counts(values: np.ndarray) -> bool:
+def _counts(values: Floats) -> bool:
     """Whether these integers are all different, and mostly consecutive."""
     steps = np.diff(np.sort(values))
     return bool(len(steps) and steps.all() and np.mean(steps == 1) > 0.75)

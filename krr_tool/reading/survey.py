@@ -15,12 +15,18 @@ from krr_tool.reading.grid import column_index
 
 Position = tuple[int, int]  # row and column, from 0
 
-FILLED_CELL = re.compile(rb' r="([A-Z]+)([0-9]+)"[^>/]*>(?!</)')
+FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)([0-9]+)[^>/]*>(?!</)""")
+UNPLACED_CELL = re.compile(rb"[<:]c(?:>| (?![^>]*\br=))")
+ROW_OR_CELL = re.compile(rb"""<(?:\w+:)?(?:(row)(?=[ />])(?:[^>]*? r=["']([0-9]+))?|c[ />])""")
 FORMULA_CELL = re.compile(
-    rb' r="([A-Z]+)([0-9]+)"([^>/]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*<[^>]*>)\s*(?:<(?:\w+:)?v\b[^>/]*>([^<]*))?'
+    rb' r="([A-Z]+)([0-9]+)"([^>/]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*<[^>]*>)'
+    rb"\s*(?:<(?:\w+:)?v\b[^>/]*>([^<]*))?"
 )
+SHARED_CELL = re.compile(rb' t="s"[^>]*>\s*<(?:\w+:)?v>([0-9]+)')
+SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 HIDDEN_ROW = re.compile(rb'row r="([0-9]+)"[^>]* hidden="(?:1|true)"')
+HIDDEN_COLUMNS = re.compile(rb'col (?=[^>]*hidden="(?:1|true)")(?=[^>]*min="([0-9]+))(?=[^>]*max="([0-9]+))')
 
 
 @dataclass
@@ -29,8 +35,10 @@ class Survey:
 
     height: int = 0
     width: int = 0
+    text_bytes: int = 0  # a text is stored once, but calamine copies it for each cell
     uncalculated: list[Position] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)  # from 1
+    hidden_columns: list[range] = field(default_factory=list)  # from 0
     merges: list[tuple[Position, Position]] = field(default_factory=list)
 
 
@@ -38,12 +46,21 @@ def survey_xlsx(archive: ZipFile, sheet: str) -> Survey:
     survey = Survey()
     zeros: list[Position] = []
     has_results = False
+    lengths = _shared_text_lengths(archive)
     for xml in _whole_tags(archive, _sheet_path(archive, sheet)):
         if cells := FILLED_CELL.findall(xml):
             letters, rows = (set(part) for part in zip(*cells, strict=True))
             survey.height = max(survey.height, *map(int, rows))
             survey.width = max(survey.width, *(column_index(column.decode()) + 1 for column in letters))
+        if lengths:
+            survey.text_bytes += sum(lengths[int(index)] for index in SHARED_CELL.findall(xml))
+        # Counting is quick, and settles it for what a spreadsheet wrote.
+        if (b":c" in xml or xml.count(b"<c") > xml.count(b"<c r=")) and UNPLACED_CELL.search(xml):
+            _count_places(survey, xml)
         if b"hidden=" in xml:
+            survey.hidden_columns += [
+                range(int(low) - 1, int(high)) for low, high in HIDDEN_COLUMNS.findall(xml)
+            ]
             survey.hidden_rows += map(int, HIDDEN_ROW.findall(xml))
         for column, row, attributes, result in FORMULA_CELL.findall(xml) if FORMULA.search(xml) else ():
             position = int(row) - 1, column_index(column.decode())
@@ -57,6 +74,24 @@ def survey_xlsx(archive: ZipFile, sheet: str) -> Survey:
     if not has_results and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"):
         survey.uncalculated += zeros
     return survey
+
+
+def _shared_text_lengths(archive: ZipFile) -> list[int]:
+    """Empty if all are short."""
+    path = next((name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")), None)
+    lengths = list(map(len, SHARED_TEXT.split(archive.read(path))[1:])) if path else []
+    return lengths if max(lengths, default=0) > 100 else []
+
+
+def _count_places(survey: Survey, xml: bytes) -> None:
+    """A cell need not state its place; it then follows the one before."""
+    column = 0
+    for is_row, number in ROW_OR_CELL.findall(xml):
+        if is_row:
+            survey.height, column = max(int(number or survey.height + 1), survey.height), 0
+        else:
+            column += 1
+            survey.width = max(survey.width, column)
 
 
 def _sheet_path(archive: ZipFile, sheet: str) -> str:

@@ -10,6 +10,7 @@ from krr_tool.dataset import RawTable
 from krr_tool.errors import DataError
 from krr_tool.notices import Notice
 from krr_tool.options import ReadOptions
+from krr_tool.reading.alignment import check_fields, fill_down, side_tables
 from krr_tool.reading.body import find_body
 from krr_tool.reading.grid import Grid, first_few, rows_notice
 from krr_tool.reading.header import Header, find_header
@@ -44,17 +45,25 @@ def find_table(grid: Grid, options: ReadOptions, expected: Collection[str]) -> T
             f"{grid.place} has no rows of data under its header in row {grid.rows[header.top]}. "
             "If the table is elsewhere, point to it with --sheet or --header-row."
         )
-    has_data = grid.filled[rows].any(axis=0)
+    has_data = np.asarray(grid.filled[rows].any(axis=0))
     kept = [column for column, name in enumerate(header.names) if name or has_data[column]]
     given = [header.names[column] for column in kept]
     names = distinct_names([header.names[column] or f"Column {grid.letter(column)}" for column in kept])
     named = list(zip(names, kept, strict=True))
     notices = [*grid.notices, *_header_notices(profile, header), *body_notices]
+    notices += [*check_fields(grid, header, rows), *side_tables(grid, header, rows, kept)]
     if renamed := [name for name, old in zip(names, given, strict=True) if name != old]:
         notices.append(Notice("renamed_columns", {"columns": first_few(renamed)}))
+    columns, body = [], _selection(rows)
+    for index, (name, column) in enumerate(named):
+        cells, filling = fill_down(
+            name, grid.columns[column][body], grid.filled[body, column], index, len(kept)
+        )
+        columns.append(cells)
+        notices += filling
     return Table(
         place=grid.place,
-        raw=RawTable(names, grid.rows[rows], [grid.columns[column][_selection(rows)] for column in kept]),
+        raw=RawTable(names, grid.rows[rows], columns),
         header_row=int(grid.rows[header.top]),
         sheet=grid.sheet,
         encoding=grid.encoding,
@@ -98,10 +107,10 @@ def _selection(rows: Ints) -> Ints | slice:
 def _header_notices(profile: Profile, header: Header) -> Iterator[Notice]:
     rows = profile.grid.rows
     yield from rows_notice("skipped_titles", rows[: header.top])
-    name_rows = rows[header.top : header.units_row or header.end]
-    if len(name_rows) > 1:
-        yield from rows_notice("joined_header", name_rows)
+    if len(header.parts["names"]) > 1:
+        yield from rows_notice("joined_header", rows[header.parts["names"]])
     elif profile.numbers(header.top).any():
         yield Notice("numeric_header", {"row": int(rows[header.top])})
-    if header.units_row is not None:
-        yield Notice("units_row", {"row": int(rows[header.units_row])})
+    for row in header.parts["units"]:
+        yield Notice("units_row", {"row": int(rows[row])})
+    yield from rows_notice("unused_header", rows[header.parts["unused"]])

@@ -1,4 +1,4 @@
-"""The target as numbers or as classes, and the time that orders the rows."""
+"""The target as numbers or as classes."""
 
 from collections import Counter
 
@@ -8,7 +8,6 @@ from krr_tool.errors import DataError, OptionError
 from krr_tool.notices import Notice
 from krr_tool.options import TableOptions
 from krr_tool.reading.columns import Column
-from krr_tool.reading.dates import ORDERS, parse_date
 from krr_tool.reading.grid import distinct, quoted
 from krr_tool.reading.limits import MAX_CLASSES
 from krr_tool.reading.names import listing, matching
@@ -75,7 +74,8 @@ def _order_classes(column: Column, wanted: str | None) -> tuple[tuple[str, ...],
         positive = found[0]
     else:
         raise OptionError(
-            f"--positive {quoted(wanted)} is not a class of {quoted(column.name)}, which has {listing(classes)}."
+            f"--positive {quoted(wanted)} is not a class of {quoted(column.name)}, "
+            f"which has {listing(classes)}."
         )
     (negative,) = set(classes) - {positive}
     return (negative, positive), [Notice("positive_class", {"positive": positive, "negative": negative})]
@@ -90,38 +90,3 @@ def _default_positive(column: Column, classes: list[str]) -> str:
         return affirming[0]
     counts = Counter(column.labels().tolist())
     return min(reversed(classes), key=counts.__getitem__)
-
-
-def read_times(column: Column) -> Floats:
-    """`Dataset.times`. Day and month may be in doubt, as long as the order of the rows is not."""
-    remedy = "--time needs numbers, or dates such as 2024-03-31."
-    times = column.numbers(f" {remedy}") if column.kind == "numbers" else _read_dates(column, remedy)
-    if len(np.unique(times[~np.isnan(times)])) < 2:
-        raise DataError(
-            f"{column.table.place}: --time {quoted(column.name)} does not vary, so it orders nothing."
-        )
-    return times
-
-
-def _read_dates(column: Column, remedy: str) -> Floats:
-    rows = np.flatnonzero(~column.gaps)
-    cells, codes = distinct(column.cells[rows])
-    readings = [np.array([parse_date(cell, order) for cell in cells], dtype=float) for order in ORDERS]
-    readings.sort(key=lambda seconds: np.isnan(seconds).sum())
-    best = readings[0]
-    if np.isnan(best).any():
-        row = rows[np.isnan(best)[codes].argmax()]
-        raise DataError(
-            f"{column.place(row)}: {quoted(column.cells[row])} is not a date like the others. {remedy} "
-            "Correct it, or count it as missing with --na."
-        )
-    for other in readings[1:]:
-        if not np.isnan(other).any() and not np.array_equal(best.argsort(), other.argsort()):
-            row = rows[(best != other)[codes].argmax()]
-            raise DataError(
-                f"{column.place(row)}: in {quoted(column.cells[row])} the day and the month cannot be told "
-                "apart, and the order of the rows for --time depends on it. Write the dates as 2024-03-31."
-            )
-    times = np.full(len(column.cells), np.nan)
-    times[rows] = best[codes]
-    return times

@@ -8,12 +8,14 @@ from krr_tool.dataset import ColumnSummary, Dataset, Reading
 from krr_tool.errors import DataError
 from krr_tool.notices import Notice
 from krr_tool.options import TableOptions
-from krr_tool.reading.columns import Column, find_decimal
+from krr_tool.reading.columns import Column
+from krr_tool.reading.decimal_mark import find_decimal
 from krr_tool.reading.files import load_table
 from krr_tool.reading.grid import Cells, quoted
 from krr_tool.reading.limits import MAX_COLUMNS, MAX_LEVELS, within_memory
 from krr_tool.reading.roles import assign_roles, explain_reasons, resolve_flags
-from krr_tool.reading.target import read_target, read_times
+from krr_tool.reading.target import read_target
+from krr_tool.reading.times import read_times, readable_dates
 
 FEATURE_ROLES = ("numeric", "categorical")
 
@@ -24,7 +26,8 @@ def read_table(file: str, content: bytes, options: TableOptions) -> Reading:
         source, table = load_table(file, content, options)
         names = table.raw.names
         request = resolve_flags(options, names)
-        decimal, decimal_notices = find_decimal(table, options, list(range(len(names))))
+        used = [index for index, name in enumerate(names) if request.may_use(name)]
+        decimal, decimal_notices = find_decimal(table, options, used)
         columns = {name: Column(table, index, decimal, options.na) for index, name in enumerate(names)}
         roles, reasons = assign_roles(list(columns.values()), request)
         by_role = {role: columns[name] for name, role in roles.items()}
@@ -49,7 +52,8 @@ def read_table(file: str, content: bytes, options: TableOptions) -> Reading:
         summaries = [
             _summary(columns[name], roles[name], reasons.get(name), name in labelled) for name in names
         ]
-        return Reading(source, table.raw, tuple(summaries), dataset, (*notices, *target_notices))
+        dates = readable_dates(columns[name] for name in names if roles[name] == "ignored")
+        return Reading(source, table.raw, tuple(summaries), dataset, (*notices, *target_notices), dates)
 
 
 def _read_features(

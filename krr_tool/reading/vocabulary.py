@@ -3,45 +3,70 @@
 import re
 
 _UNIT = (
-    r"(?:[pnμumcdhkg]?(?:m|g|s|l|pa|n|j|w|v|a|hz|mol|wh|ah|ev|ω|ohm|t|b|bar|cal|gy|sv|u|iu|f)"
+    r"(?:[pnμumcdhkg]?(?:m|g|s|l|pa|n|j|w|v|a|hz|mol|wh|ah|ev|ω|ohm|t|b|bar|cal|gy|sv|bq|u|iu|f)"
     r"|°[cf]?|deg ?[cf]?|[ck]|rad|sec|min|h|hrs?|d|yrs?|(?:second|minute|hour|day|week|month|year)s?"
     r"|(?:wt|vol|at|mol)?\.? ?[%‰]|pp[mbt]|r|rpm|psi|atm|mmhg|ha|lbs?|ft|in|oz|mi|mph|mpg|hp|ntu|cfu|a\.u\."
     r"|usd|eur|rmb|cny|yuan|[$€£¥]|units?|pcs|counts?|percent|points?|score"
-    r"|[十百千万亿]*(?:平方|立方)?[公千毫厘微纳兆]?[元人吨米克升斤里顷亩个件次户家台辆天日年月岁秒分度瓦帕时]"
+    r"|[十百千万亿]*(?:平方|立方)?[公千毫厘微纳兆]?[元人吨米克升斤里顷亩个件次户家台辆头只株粒张所天日年月岁秒分度瓦帕时]"
     r"|[万亿]?(?:美元|千瓦时|人次)|小时|分钟|摄氏度|无量纲)"
     r"(?:\^?[-−]?[1-4])?"
 )
 UNIT = rf"(?:10\^?[0-9] ?|1/)?{_UNIT}(?:[/·*. ]\(?(?:100 ?)?{_UNIT}\)?)*"
-UNIT_CELL = re.compile(rf"[(\[].*[)\]]|/?{UNIT}|单位|没有单位")
+UNIT_CELL = re.compile(rf"[(\[].*[)\]]|/?{UNIT}|单位")
 # Meant as a number, but not one that can be used as it stands.
-MEASUREMENT = re.compile(rf"[-+]?[0-9][0-9.,]* ?(?:{UNIT}|[万亿]|(?:±|\+/-).*|\*+)")
-BOUND = re.compile(r"(?:[<>≤≥~≈约]|[<>]=) ?-?[0-9.].*|[-+−]?(?:inf|infinity|∞)")
+MEASUREMENT = re.compile(
+    rf"[-+]?[0-9][0-9.,]* ?(?:{UNIT}|[万亿]|(?:±|\+/-|°).*|\*+)|[-+]?[0-9]+\.[0-9]+ ?[^0-9]{{1,4}}"
+)
+# A result that stands in place of a number.
+NO_VALUE = re.compile(
+    r"(?:[<>≤≥~≈约]|[<>]=) ?(?:-?[0-9.].*|[a-z]{2,3})|[-+−]?(?:inf|infinity|∞)|n\.?d\.?|bdl|lo[dq]|tr(?:ace)?"
+    r"|not detected|未检[出测]|未测[定出]?|缺[测失]|痕量|微量|低于检[出测]限"
+)
 
+CAPTION = re.compile(r"(?:附?表|tab(?:le|\.)) ?s?[0-9一二三四五六七八九十].*")
+FORM_FIELD = re.compile(r"(?:[一-鿿]{2,}|[a-z ]{4,}) ?:.*")  # as in "填表人：" and "operator: Li"
 NOTE = re.compile(
     r"(?:(?:[备附]?注[释意]?|说明|(?:数据|资料)?来源|单位|制表人?|(?:data )?sources?|notes?) ?[0-9]* ?:|# ).*"
 )
+RULE = re.compile(r"[-=_:]{3,}")
+DITTO_MARKS = ("同上", "〃")
+
+_QUALIFIER = r" ?(?:\(.*\)|/.*|%)?:?"
 # These are never a level of a category...
-TOTAL = re.compile(r".{0,8}(?:合 ?计|总 ?计|小 ?计|汇总) ?(?:\(.*\))?:?|(?:sub-? ?|grand )total:?")
+TOTAL = re.compile(
+    rf"(?:.{{0,8}}[合总小] ?计(?: ?[a-z ]+)?|(?:.* )?汇总|(?:sub-? ?|grand )total){_QUALIFIER}"
+)
 # ...but these can be, as in "total or partial" and "good, average or poor".
-PLAIN_TOTAL = re.compile(r"(?:totals?|sum|总和|求和|共计) ?(?:\(.*\))?:?")
+PLAIN_TOTAL = re.compile(rf"(?:totals?|sum|总和|求和|共计|全 ?[国省市区县]|national total){_QUALIFIER}")
 STATISTIC = re.compile(
-    r"(?:平 ?均[值数]?|均值|标准偏?差|标准误|方差|中位数|最[大小]值|变异系数|mean|average|avg|median|overall"
-    r"|s\.?d\.?|std\.? ?(?:dev\.?)?|stdev|standard deviation|(?:max|min)(?:imum)?|count) ?(?:\(.*\))?:?"
+    r"(?:.{0,4}(?:平 ?均[值数]?|均 ?值)|(?:相对)?标准偏?差|标准误差?|方差|极差|中位数|最[大小]值|变异系数"
+    r"|mean|average|avg|median|overall|r?s\.?d\.?|sem|std\.? ?(?:dev\.?)?|stdev|standard (?:deviation|error)"
+    rf"|(?:max|min)(?:imum)?|count)(?: ?±.*)?{_QUALIFIER}"
 )
 
 NOTES_SHEET = re.compile(
     r".*(?:说明|备注|注释|封面|目录|字典)|read ?me|notes?|cover|contents|codebook|about|info"
 )
-REMARKS_NAME = re.compile(r"备 ?注|说明|注释?|(?:remark|note|comment)s?")
-DATE_NAME = re.compile(r".*日期|(?:.*[ _])?date")
+CODEBOOK_NAME = re.compile(r"(?:变量|字段)(?:名称?)?|列名|(?:variable|column)(?: name)?")
+REMARKS_NAME = re.compile(r".*(?:备 ?注|说明)|注释?|(?:.*[ _])?(?:remark|note|comment)s?")
+DATE_NAME = re.compile(r"(?:.*(?:日 ?期|年月日?)|(?:.*[ _])?date(?:[ _]?time)?)(?: ?\(.*\))?")
+TIME_NAME = re.compile(r".*(?:时间|时刻|time|hour).*")
+RATIO_NAME = re.compile(r".*(?:比|\bratio).*")
 ID_NAME = re.compile(
-    r".*(?:序 ?号|编 ?号|代码|编码|号码|[学工证账单卡]号|样[本品]号|code)|(?:.*[^a-z])?(?:id|no)\.?|id[ _].*"
+    r".*(?:序 ?号|编 ?号|代码|编码|号码|code)"
+    r"|.*(?:[学工证账单卡]|样[本品]|[试实]验|试[样件]|病[例案历]|住院|门诊|手机)号"
+    r"|(?:.*[^a-z])?(?:id|no)\.?|id[ _].*"
 )
-# These could also name a measurement (NO, acid, index), so the values have to agree.
+# These could also name a measurement (NO, index, patientid), so the values have to agree.
 COUNTER_NAME = re.compile(
-    r".*id|no|#|index|idx|row|obs|nr\.?|num|number|serial|s/n|sample|行号|样[本品]|unnamed: .*"
+    r".*(?<!ac|ip|um|ol|qu|lu|gr|lo)id|id[0-9]|no|#|index|idx|row|obs|run(?: ?order)?|std(?: ?order)?"
+    r"|nr\.?|num|number|serial|s/n|sample|行号|样[本品]|unnamed: .*"
 )
 
 POSITIVE_LABELS = frozenset(
     {"yes", "y", "true", "t", "positive", "pos", "+", "是", "有", "真", "阳", "阳性", "正", "正类"}
 )
+
+
+def mostly_units(keys: list[str]) -> bool:
+    return bool(keys) and 2 * sum(bool(UNIT_CELL.fullmatch(key)) for key in keys) >= len(keys)

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
@@ -12,7 +12,13 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 from krr_tool.errors import DataError, KrrError, OptionError
 from krr_tool.notices import Notice
 from krr_tool.reading.grid import Grid, as_cells, column_letter, first_few, quoted, rows_notice
-from krr_tool.reading.limits import MAX_SHEET_CELLS, MAX_UNZIPPED_BYTES
+from krr_tool.reading.limits import (
+    MAX_COMPRESSION,
+    MAX_FILE_BYTES,
+    MAX_SHEET_CELLS,
+    MAX_UNZIPPED_BYTES,
+    SMALL_UNZIPPED_BYTES,
+)
 from krr_tool.reading.names import matching
 from krr_tool.reading.survey import Position, Survey, survey_ods, survey_xlsx
 
@@ -26,7 +32,7 @@ class Workbook:
             self._archive = ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
             if self._archive is None and ENCRYPTED in content:
                 raise PasswordError
-            self._ods_surveys = self._check_archive(self._archive) if self._archive else {}
+            self._ods_surveys = self._check_archive(self._archive, len(content)) if self._archive else {}
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets = [sheet.name for sheet in sheets]
@@ -47,6 +53,11 @@ class Workbook:
             if self._archive and not self._ods_surveys:
                 survey = survey_xlsx(self._archive, name)
                 self._check_extent(name, survey.height, survey.width)
+            if survey.text_bytes > MAX_FILE_BYTES:
+                raise DataError(
+                    f"{self._place(name)} holds {survey.text_bytes / 2**20:,.0f} MiB of text; the limit is "
+                    f"{MAX_FILE_BYTES // 2**20} MiB. Delete the columns of long text."
+                )
             sheet = self._book.get_sheet_by_name(name)
             (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (0, 0)
             self._check_extent(name, bottom + 1, right + 1)
@@ -57,24 +68,33 @@ class Workbook:
                 rows[row - top][column - left] = ""
         kept = [index for index, cells in enumerate(rows) if cells.count("") < len(cells)]
         numbers = np.array(kept, dtype=np.intp) + top + 1
-        notices = (
+        notices = [
             *_uncalculated_notice(survey.uncalculated),
             *_fill_merges(rows, merges, top, left),
             *rows_notice("hidden_rows", numbers[np.isin(numbers, survey.hidden_rows)]),
-        )
+        ]
+        if hidden := [c for c in range(left, right + 1) if any(c in span for span in survey.hidden_columns)]:
+            notices.append(Notice("hidden_columns", {"columns": first_few([*map(column_letter, hidden)])}))
         columns = [as_cells(cells) for cells in zip(*(rows[index] for index in kept), strict=True)]
-        return Grid(self._place(name), columns, numbers, first_column=left, sheet=name, notices=notices)
+        return Grid(
+            self._place(name), columns, numbers, first_column=left, sheet=name, notices=tuple(notices)
+        )
 
     def _place(self, sheet: str) -> str:
         return f"{self.file}, sheet {quoted(sheet)}"
 
-    def _check_archive(self, archive: ZipFile) -> dict[str, Survey]:
+    def _check_archive(self, archive: ZipFile, zipped: int) -> dict[str, Survey]:
         """calamine loads every sheet of an .ods on opening it, so those are all surveyed now."""
-        if (size := sum(entry.file_size for entry in archive.infolist())) > MAX_UNZIPPED_BYTES:
+        size = sum(entry.file_size for entry in archive.infolist())
+        limit = min(max(MAX_COMPRESSION * zipped, SMALL_UNZIPPED_BYTES), MAX_UNZIPPED_BYTES)
+        if size > limit:
             raise DataError(
-                f"{self.file} unzips to {size / 2**20:,.0f} MiB; the limit is {MAX_UNZIPPED_BYTES // 2**20:,}. "
-                "Save the sheet that you need as CSV."
+                f"{self.file} unzips to {size / 2**20:,.0f} MiB; the limit for a file of its size is "
+                f"{limit / 2**20:,.0f} MiB. Save the sheet that you need as CSV."
             )
+        # calamine would unzip an entry beyond the size that it declares.
+        if broken := archive.testzip():
+            raise BadZipFile(f"{broken} is corrupt")
         if "META-INF/manifest.xml" not in archive.namelist():
             return {}
         if b"encryption-data" in archive.read("META-INF/manifest.xml"):

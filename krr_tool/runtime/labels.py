@@ -10,12 +10,12 @@ MISSING_MARKS = frozenset(
 )
 # Among labels these are levels, as in -, +, ++.
 MISSING_AMONG_NUMBERS = frozenset(
-    {"?", "/", "\\", ".", "..", "...", "......"} | {"-", "--", "---", "–", "—", "——", "―", "−"}
+    {"?", "/", "\\", ".", "..", "...", "......"} | {"-", "--", "---", "–", "—", "——", "―", "−"} | {"Na"}
 )
 # A spreadsheet runs a CSV cell that begins so, unless an apostrophe goes first.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-# Text pasted from a web page carries these unseen.
-INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+# Text pasted from a web page, or padded by an old program, carries these unseen.
+INVISIBLE = re.compile("[\x00\x1a\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 def label_text(cell: object) -> str:
@@ -30,8 +30,12 @@ def label_text(cell: object) -> str:
 
 def label_key(text: str) -> str:
     """Equal for names or labels that differ only in case, width, spacing or a CSV's guard."""
-    key = unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).strip().casefold()
-    return " ".join((key[1:] if key.startswith("'") and key[1:].startswith(FORMULA_STARTS) else key).split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
+    key = " ".join(text.split())
+    if key == "Na":  # sodium, which must not pass for NA
+        return key
+    return (key[1:] if key.startswith("'") and key[1:].startswith(FORMULA_STARTS) else key).casefold()
 
 
 def level_order(label: str) -> tuple[int, float, str]:
