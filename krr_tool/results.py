@@ -24,6 +24,18 @@ def listed_rows(columns: int) -> int:
     return min(20_000, 1_000_000 // columns)
 
 
+def audit_checks(data: Dataset) -> list[str]:
+    """The codes of what the audit can look for in these rows."""
+    enough = len(data) >= 20  # in fewer rows, all but duplicates arise by chance
+    applies = {
+        "duplicate_rows": True,
+        "target_leak": enough and len(data.features) > 1,
+        "repeated_units": enough and data.groups is None and data.times is None,
+        "time_order": enough and data.times is None,
+    }
+    return [code for code, holds in applies.items() if holds]
+
+
 @dataclass(frozen=True)
 class Parameters:
     kernel: str

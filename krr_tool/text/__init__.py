@@ -1,23 +1,34 @@
 """Every sentence of the bundle, in each language.
 
 A language is a folder of TOML files, whose sections are merged: `[notice] gaps = "…"` has the key
-`notice.gaps`. Sentences are whole, with named placeholders.
+`notice.gaps`. Sentences are whole, with named placeholders, and `$…$` is inline mathematics.
 """
 
 import math
+import re
 import string
 import tomllib
+import unicodedata
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from krr_tool.notices import Notice
+from krr_tool.runtime.output import printable
+
+# Markup is made of control characters, which a user's text loses when it fills a placeholder.
+MATH, REFERENCE = "\x02", "\x03"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Prose(str):
+    """The program's own words. Unlike a result, they may differ between runs and releases."""
 
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
     return {
-        f"{section}.{key}": sentence
+        f"{section}.{key}": sentence.replace("$", MATH)
         for file in sorted(Path(__file__).with_name(language).glob("*.toml"))
         for section, sentences in tomllib.loads(file.read_text("utf-8")).items()
         for key, sentence in sentences.items()
@@ -25,7 +36,7 @@ def catalogue(language: str) -> dict[str, str]:
 
 
 def significant(value: float, digits: int = 4) -> str:
-    """A figure for print: `digits` significant digits, with an exponent only when far from 1."""
+    """`digits` significant digits, with an exponent only when far from 1."""
     if not math.isfinite(value):
         return "—"
     if value == 0:
@@ -35,24 +46,51 @@ def significant(value: float, digits: int = 4) -> str:
     return f"{value:.{max(digits - 1 - exponent, 0)}f}" if -5 < exponent < 9 else rounded
 
 
+def without_trailing_zeros(figure: str) -> str:
+    return re.sub(r"\.0*(?=e|$)|(\.\d*?[1-9])0+(?=e|$)", r"\1", figure)
+
+
+def typeset(figure: str) -> str:
+    """-1.5e-07 as −1.5×10⁻⁷."""
+    digits, _, exponent = figure.partition("e")
+    return digits.replace("-", "−") + (
+        f"×10{str(int(exponent)).translate(_SUPERSCRIPTS)}" if exponent else ""
+    )
+
+
+def display_width(text: str) -> int:
+    """In Latin characters; a Chinese one is two wide."""
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
 class Text(string.Formatter):
     """`text("notice.gaps", count=3)` is that sentence in this language.
 
-    A list fills a placeholder as an enumeration, a float with no format as four significant
-    digits, and `{name:@term}` with the entry `term.<name>`.
+    A list fills a placeholder as an enumeration, and a float as four significant digits.
+    `{x:short}` drops its trailing zeros, `{x:percent}` is a share, `{x:quoted}` is a user's
+    name in quotes, and `{x:@term}` is the entry `term.<x>`.
     """
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, for_print: bool = True) -> None:
         self.language = language
+        self._for_print = for_print
 
-    def __call__(self, key: str, /, **values: Any) -> str:
-        return self.vformat(catalogue(self.language)[key], (), values)
+    def __call__(self, key: str, /, **values: Any) -> Prose:
+        return Prose(self.vformat(catalogue(self.language)[key], (), values))
 
-    def notice(self, notice: Notice) -> str:
-        return self(f"notice.{notice.code}", **notice.values)
+    def notice(self, notice: Notice, advise: bool = True) -> Prose:
+        """What happened and, where the catalogue has advice, the flag that changes it."""
+        keys = [f"notice.{notice.code}"]
+        if advise and f"advice.{notice.code}" in catalogue(self.language):
+            keys.append(f"advice.{notice.code}")
+        return self.paragraph(*(self(key, **notice.values) for key in keys))
 
-    def paragraph(self, *sentences: str) -> str:
-        return self("punctuation.between_sentences").join(filter(None, sentences))
+    def paragraph(self, *sentences: str) -> Prose:
+        return Prose(self("punctuation.between_sentences").join(filter(None, sentences)))
+
+    def show(self, value: Any, format_spec: str = "") -> Prose:
+        """A value as it would stand in a sentence."""
+        return Prose(self.format_field(value, format_spec))
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list | tuple):
@@ -61,6 +99,12 @@ class Text(string.Formatter):
             return self.notice(value)
         if format_spec.startswith("@"):
             return self(f"{format_spec[1:]}.{value}")
-        if isinstance(value, float) and not (format_spec and math.isfinite(value)):
-            return significant(value)
-        return format(value, format_spec)
+        if format_spec == "quoted":
+            return self("punctuation.quoted", name=value)
+        if format_spec == "percent":
+            return without_trailing_zeros(significant(100 * value, 4 if value > 0.99 else 3)) + "%"
+        if isinstance(value, float):
+            figure = significant(value)
+            figure = without_trailing_zeros(figure) if format_spec == "short" else figure
+            return typeset(figure) if self._for_print else figure
+        return value if isinstance(value, Prose) else printable(format(value, format_spec))

@@ -1,0 +1,97 @@
+"""The Python API. Numerical libraries are imported on first use, so that `--help` answers at once."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from krr_tool.console import show_progress
+from krr_tool.errors import DataError
+from krr_tool.running import run_analysis
+
+if TYPE_CHECKING:
+    import pandas
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished analysis.
+
+    path: the bundle's directory.
+    metrics: as in `krr_model_meta.json`, such as `metrics["test"]["r2"]`. A part that was not
+        scored, and a figure that is undefined, is None.
+    """
+
+    path: Path
+    metrics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Verification:
+    """How a bundle compares with its rerun.
+
+    differences: one line for each, naming the sheet and cell, or the file and entry.
+    changed_versions: the software that is not at the bundle's version; no fault in itself.
+    """
+
+    differences: list[str]
+    changed_versions: list[str]
+
+    @property
+    def ok(self) -> bool:
+        return not self.differences
+
+
+class SavedModel:
+    """A bundle's model, as `load_model` returns it."""
+
+    def __init__(self, bundle: PathLike) -> None:
+        from krr_tool.bundle.stored import StoredBundle
+
+        self._model = StoredBundle(Path(bundle)).model()
+
+    def predict(self, dataframe: "pandas.DataFrame") -> "pandas.DataFrame":
+        """A copy of the table with `predicted`, what applies of `lower`, `upper`, `score` and
+        `probability`, and `extrapolated`. Columns are matched by name; the index is kept.
+        """
+        import pandas
+
+        from krr_tool.bundle.predicting import predict_frame
+
+        if not isinstance(dataframe, pandas.DataFrame):
+            raise DataError(f"predict takes a pandas DataFrame; found {type(dataframe).__name__}.")
+        return predict_frame(self._model, dataframe)
+
+
+def run(path_or_dataframe: "PathLike | pandas.DataFrame", **options: Any) -> Run:
+    """Analyse a table and write its bundle, as `krr-tool run` does.
+
+    Options are the command's flags as keywords: `test_size=0.3`, `feature=["a", "b"]`,
+    `intercept=False`, `word=False`. Progress and notices go to stderr unless `quiet=True`.
+    Raises a `KrrError` for anything that the caller can mend.
+    """
+    path, result = run_analysis(path_or_dataframe, options)
+    metrics = {
+        part: scores
+        and {name: float(value) if math.isfinite(value) else None for name, value in scores.items()}
+        for part, scores in result.metrics.items()
+    }
+    return Run(path, metrics)
+
+
+def load_model(bundle: PathLike) -> SavedModel:
+    """The model in a bundle's directory. Opening it runs no code."""
+    return SavedModel(bundle)
+
+
+def verify(bundle: PathLike) -> Verification:
+    """Rerun a bundle with the installed code and compare its numbers. Nothing is written."""
+    from krr_tool.bundle.stored import StoredBundle
+    from krr_tool.bundle.verifying import verify_bundle
+    from krr_tool.parallel import start_workers
+
+    with start_workers(None, None, show_progress) as workers:
+        return Verification(*verify_bundle(StoredBundle(Path(bundle)), workers))

@@ -1,0 +1,1 @@
+"""The result directory: writing one, opening one, and checking one."""

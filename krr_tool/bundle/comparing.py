@@ -1,0 +1,151 @@
+"""Setting what a bundle holds against a rerun. Each function yields the differences, in words.
+
+The bundle leads: whatever it holds must be repeated, and what a later release adds is passed over.
+"""
+
+import csv
+import io
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from krr_tool.render.blocks import Column, Table
+from krr_tool.render.workbook import cells_of, stored_value
+from krr_tool.runtime.output import csv_cell
+from krr_tool.text import Prose
+from krr_tool.tolerance import figure_agrees, rows_agree
+
+Grid = Sequence[Sequence[Any]]
+
+
+def difference(place: str, found: Any, expected: Any) -> str:
+    def shown(value: Any) -> str:
+        value = value.item() if isinstance(value, np.generic) else value
+        return "nothing" if stored_value(value) is None else repr(value)[:80]
+
+    return f"{place}: the bundle has {shown(found)}, and the rerun gives {shown(expected)}"
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def agrees(found: Any, expected: Any) -> bool:
+    """For one cell or JSON value."""
+    if isinstance(expected, Prose):
+        return not is_number(found)
+    found, expected = stored_value(found), stored_value(expected)
+    if is_number(found) and is_number(expected):
+        return found == expected if isinstance(expected, int) else figure_agrees(found, expected)
+    if isinstance(found, datetime) and isinstance(expected, datetime):
+        return abs((found - expected).total_seconds()) < 0.01
+    return _spelling(found) == _spelling(expected)
+
+
+def _spelling(value: Any) -> Any:
+    """Spreadsheets escape underscores and returns, and differ in the white space that they keep."""
+    if isinstance(value, str):
+        return value.replace("x005F_", "").replace("_x000D_", " ").split() or None
+    return value
+
+
+def differing_rows(found: Sequence[Any], column: Column) -> list[int]:
+    cells = column.cells
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fi":
+        # Infinity marks text where a number, or nothing, belongs.
+        numbers = np.array(
+            [v if is_number(v) else math.nan if v in (None, "") else math.inf for v in found], float
+        )
+        expected = np.where(np.isfinite(cells), cells, np.nan)
+        return np.flatnonzero(~rows_agree(numbers, expected, column.unit)).tolist()
+    return [
+        index for index, pair in enumerate(zip(found, cells_of(column), strict=True)) if not agrees(*pair)
+    ]
+
+
+def compare_json(found: Any, expected: Any, place: str) -> Iterator[str]:
+    if isinstance(found, dict) and isinstance(expected, Mapping):
+        for key, value in found.items():
+            yield from compare_json(value, expected.get(key), f"{place}.{key}")
+    elif isinstance(found, list) and isinstance(expected, list | tuple):
+        if len(found) != len(expected):
+            yield difference(f"{place} (entries)", len(found), len(expected))
+        for index, (each, counterpart) in enumerate(zip(found, expected, strict=False)):
+            yield from compare_json(each, counterpart, f"{place}[{index}]")
+    elif not agrees(found, expected):
+        yield difference(place, found, expected)
+
+
+def compare_csv(name: str, content: bytes, columns: Sequence[Column]) -> Iterator[str]:
+    lines = csv.reader(io.StringIO(content.decode("utf-8-sig", errors="replace"), newline=""))
+    header, rows = next(lines, []), [row for row in lines if row]
+    if len(rows) != len(columns[0].cells):
+        yield difference(f"{name} (rows)", len(rows), len(columns[0].cells))
+        return
+    remaining = list(columns)
+    for index, title in enumerate(header):
+        column = next((each for each in remaining if csv_cell(each.title) == title), None)
+        if column is None:
+            yield f"{name}: the rerun has no column {title!r}"
+            continue
+        remaining = [each for each in remaining if each is not column]
+        cells = np.asarray(column.cells)
+        found: list[Any] = [row[index] if index < len(row) else "" for row in rows]
+        if cells.dtype == object:
+            wrong = [
+                i
+                for i, cell in enumerate(cells)
+                if found[i] != csv_cell(cell) and _number(found[i]) != _number(cell)
+            ]
+        else:
+            found = list(map(_number, found))
+            wrong = differing_rows(found, column)
+        yield from (difference(f"{name} line {i + 2}, {title}", found[i], cells[i]) for i in wrong)
+
+
+def _number(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def compare_sheet(
+    name: str, grid: Grid, layout: Sequence[Mapping[str, Any]], tables: Mapping[str, Table]
+) -> Iterator[str]:
+    """`layout` says where each table stood when the sheet was written."""
+    unaccounted = {(r, c) for r, row in enumerate(grid) for c, value in enumerate(row) if is_number(value)}
+    for place in layout:
+        table, rows, top = tables.get(place["table"]), place["rows"], place["first_row"] - 1
+        count = len(rows) if isinstance(rows, list) else rows
+        if table is None or not (isinstance(rows, list) or count == len(table)):
+            yield difference(f"{name}, table {place['table']} (rows)", count, len(table) if table else 0)
+            continue
+        by_key = {column.key: column for column in table.columns}
+        for index, key in enumerate(place["columns"]):
+            column = by_key.get(key, Column(key, "", [None] * len(table)))
+            if isinstance(rows, list):
+                cells = dict(zip(table.row_keys or (), column.cells, strict=False))
+                column = Column(key, column.title, [cells.get(row) for row in rows])
+            found = [_cell(grid, top + offset, index) for offset in range(count)]
+            unaccounted -= {(top + offset, index) for offset in range(count)}
+            if not agrees(title := _cell(grid, top - 1, index), column.title):
+                yield difference(_address(name, top - 1, index), title, column.title)
+            for offset in differing_rows(found, column):
+                yield difference(_address(name, top + offset, index), found[offset], column.cells[offset])
+    yield from (difference(_address(name, r, c), grid[r][c], None) for r, c in sorted(unaccounted))
+
+
+def _cell(grid: Grid, row: int, column: int) -> Any:
+    return grid[row][column] if 0 <= row < len(grid) and column < len(grid[row]) else None
+
+
+def _address(sheet: str, row: int, column: int) -> str:
+    letters = ""
+    while column >= 0:
+        column, letter = column // 26 - 1, column % 26
+        letters = chr(ord("A") + letter) + letters
+    return f"{sheet}!{letters}{row + 1}"

@@ -1,0 +1,5 @@
+"""The names in a bundle that other programs rely on."""
+
+RECORD_FILE = "krr_model_meta.json"
+INPUT_FOLDER = "repro_inputs"
+EXTERNAL_FOLDER = f"{INPUT_FOLDER}/external"

@@ -1,0 +1,102 @@
+"""Applying a saved model to new rows."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from krr_tool.bundle.inputs import from_file
+from krr_tool.bundle.stored import StoredBundle
+from krr_tool.dataset import Dataset, NewRows
+from krr_tool.errors import BundleError, OptionError
+from krr_tool.notices import Notice
+from krr_tool.options import ReadOptions
+from krr_tool.reading import read_frame_rows, read_new_rows
+from krr_tool.results import Metrics
+from krr_tool.runtime.arrays import holds_labels
+from krr_tool.runtime.encoder import Category
+from krr_tool.runtime.model import Model
+from krr_tool.runtime.output import free_names, write_table
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class Predicted:
+    rows: int
+    scored_rows: int
+    metrics: Metrics | None  # if the table has the target
+    notices: list[Notice]
+
+
+def predict_file(bundle: StoredBundle, data: Path, out: Path, options: ReadOptions) -> Predicted:
+    model, file = bundle.model(), from_file(data)
+    if out.suffix.lower() not in (".xlsx", ".csv"):
+        raise OptionError(f"--out must end in .xlsx or .csv; found {out.name!r}.")
+    if out.exists() and (out.samefile(data) or out.resolve().is_relative_to(bundle.folder.resolve())):
+        raise OptionError(f"{out} is the input or part of the bundle. Choose another name with --out.")
+    options = replace(options, na=(*model.missing_marks, *options.na))
+    _, new = read_new_rows(file.name, file.content, options, _features(model), model.target, model.classes)
+
+    scores = model.scores(new.features)
+    outputs = model.outputs(scores) | {"extrapolated": model.encoder.outside(new.features)}
+    added = free_names(list(outputs), new.raw.names)
+    _write(out, [*new.raw.names, *added], [*new.raw.cells, *outputs.values()])
+
+    usable = np.isfinite(scores).all(axis=1)
+    counts = {"not_predicted": (~usable).sum(), "extrapolated": outputs["extrapolated"].sum()}
+    notices = [
+        *new.notices,
+        *(Notice(code, {"count": int(count)}) for code, count in counts.items() if count),
+    ]
+    if renamed := [name for name in added if name not in outputs]:
+        notices.append(Notice("outputs_renamed", {"columns": renamed}))
+    scored = np.flatnonzero(usable & ~np.isnan(new.y)) if new.y is not None else np.arange(0)
+    return Predicted(
+        len(scores), len(scored), _score(model, new, scored, scores) if len(scored) else None, notices
+    )
+
+
+def predict_frame(model: Model, frame: "pandas.DataFrame") -> "pandas.DataFrame":
+    new = read_frame_rows(
+        frame, ReadOptions(na=model.missing_marks), _features(model), model.target, model.classes
+    )
+    outputs = model.predict(new.features)
+    columns = [
+        np.where(values == "", None, values) if holds_labels(values) else values
+        for values in outputs.values()
+    ]  # type: ignore[call-overload]
+    return frame.assign(**dict(zip(free_names(list(outputs), list(frame.columns)), columns, strict=True)))
+
+
+def _features(model: Model) -> dict[str, bool]:
+    return {step.name: isinstance(step, Category) for step in model.encoder.steps}
+
+
+def _score(model: Model, new: NewRows, rows: NDArray[Any], scores: NDArray[Any]) -> Metrics:
+    from krr_tool.study.scoring import score  # brings SciPy, which predicting alone does not need
+
+    assert new.y is not None
+    return score(
+        Dataset(new.raw.rows, new.features, model.target, new.y, model.classes),
+        rows,
+        scores[rows],
+        model.threshold,
+    )
+
+
+def _write(out: Path, names: list[str], columns: list[NDArray[Any]]) -> None:
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_table(out, names, columns)
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        remedy = (
+            "Close it if it is open in Excel or WPS, or choose"
+            if isinstance(error, PermissionError)
+            else "Choose"
+        )
+        raise BundleError(f"Cannot write {out}: {cause}. {remedy} another file with --out.") from error

@@ -1,0 +1,72 @@
+"""The two scripts in a bundle."""
+
+import ast
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from pprint import pformat
+from typing import Any
+
+# Each after those that it imports.
+_RUNTIME = ("arrays", "labels", "kernels", "encoder", "model", "storage", "output", "script")
+
+_PREDICT_HEAD = '''"""Predict with this bundle's model. Needs numpy, pandas and openpyxl, and not krr-tool.
+
+python predict_template.py            predict the bundle's own rows, and compare with predictions.csv
+python predict_template.py NEW OUT    predict a plain .csv or .xlsx table whose first row is its header
+"""
+
+from __future__ import annotations
+'''
+_PREDICT_TAIL = """
+if __name__ == "__main__":
+    sys.exit(main(Path(__file__).resolve().parent, sys.argv[1:]))
+"""
+_REPRO = '''"""Run this analysis again, and write a new bundle beside this one. Needs krr-tool."""
+
+import sys
+from pathlib import Path
+
+import krr_tool
+
+BUNDLE = Path(__file__).resolve().parent
+SRC_FILE = {source}
+OPTIONS = {{
+{options}
+}}
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="backslashreplace")
+    if "external" in OPTIONS:
+        OPTIONS["external"] = BUNDLE / OPTIONS["external"]
+    try:
+        print(krr_tool.run(BUNDLE / SRC_FILE, out=BUNDLE.parent, **OPTIONS).path)
+    except krr_tool.KrrError as error:
+        print("Error:", error, file=sys.stderr)
+        sys.exit(2)
+'''
+
+
+def predict_script() -> str:
+    """The runtime's own source, so that the script has no second copy of the maths."""
+    return "\n".join([_PREDICT_HEAD, *map(_module_source, _RUNTIME), _PREDICT_TAIL])
+
+
+def _module_source(name: str) -> str:
+    source = files("krr_tool.runtime").joinpath(f"{name}.py").read_text("utf-8")
+    lines, tree = source.splitlines(), ast.parse(source)
+    internal = [
+        n for n in tree.body if isinstance(n, ast.ImportFrom) and str(n.module).startswith("krr_tool")
+    ]
+    for node in reversed([tree.body[0], *internal]):
+        del lines[node.lineno - 1 : node.end_lineno]
+    return f"\n# ---- {ast.get_docstring(tree)}\n" + "\n".join(lines) + "\n"
+
+
+def repro_script(source: str, options: Mapping[str, Any]) -> str:
+    """The user's text enters only as string literals that Python itself has escaped."""
+    literals = (
+        pformat(value, width=90, compact=True).replace("\n", "\n        ") for value in options.values()
+    )
+    lines = [f'    "{name}": {literal},' for name, literal in zip(options, literals, strict=True)]
+    return _REPRO.format(source=json.dumps(source, ensure_ascii=False), options="\n".join(lines))

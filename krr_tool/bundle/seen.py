@@ -1,0 +1,61 @@
+"""How a file was read, as JSON: what `inspect --json` prints and the record begins with."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from krr_tool.dataset import ColumnSummary, Reading, Source
+from krr_tool.notices import Notice
+from krr_tool.provenance import sha256
+from krr_tool.text import Prose, Text
+from krr_tool.tolerance import Scaled
+
+
+def describe_reading(reading: Reading) -> dict[str, Any]:
+    return {
+        "input": describe_source(reading.source) | {"rows": len(reading.raw.rows)},
+        "target": reading.dataset.target,
+        "task": reading.dataset.task,
+        "columns": [_column(column) for column in reading.columns],
+    }
+
+
+def describe_source(source: Source) -> dict[str, Any]:
+    return {
+        "file": source.file,
+        "sha256": sha256(source.content),
+        "sheet": source.sheet,
+        "encoding": source.encoding,
+        "header_row": source.header_row,
+    }
+
+
+def describe_notice(notice: Notice, text: Text) -> dict[str, Any]:
+    values = {k: describe_notice(v, text) if isinstance(v, Notice) else v for k, v in notice.values.items()}
+    return {"code": notice.code, **values, "message": text.notice(notice)}
+
+
+def _column(column: ColumnSummary) -> dict[str, Any]:
+    # A rerun names its features, so it leaves the same columns out for another reason.
+    described = asdict(column) | {"reason": Prose(column.reason or "") or None}
+    if column.mean is not None and column.low is not None and column.high is not None:
+        described["mean"] = Scaled(column.mean, column.high - column.low)
+    return described
+
+
+def to_json(value: Any, ascii_only: bool = False) -> str:
+    return json.dumps(_strict(value), indent=2, ensure_ascii=ascii_only, allow_nan=False) + "\n"
+
+
+def _strict(value: Any) -> Any:
+    """With null for an undefined figure."""
+    if isinstance(value, dict):
+        return {key: _strict(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(part) for part in value]
+    if isinstance(value, np.generic):
+        return _strict(value.item())
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,165 @@
+"""Rerunning a bundle with the installed code, and comparing everything that it holds."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import openpyxl
+
+from krr_tool.bundle.analysing import analyse_table
+from krr_tool.bundle.comparing import (
+    Grid,
+    compare_csv,
+    compare_json,
+    compare_sheet,
+    difference,
+    differing_rows,
+)
+from krr_tool.bundle.csv_files import csv_files
+from krr_tool.bundle.inputs import Input, from_file
+from krr_tool.bundle.names import EXTERNAL_FOLDER, INPUT_FOLDER, RECORD_FILE
+from krr_tool.bundle.record import make_record
+from krr_tool.bundle.stored import StoredBundle
+from krr_tool.errors import BundleError
+from krr_tool.option_rules import analysis_options
+from krr_tool.parallel import Workers
+from krr_tool.provenance import sha256, versions
+from krr_tool.reading import read_table
+from krr_tool.render.blocks import Column, Table
+from krr_tool.render.figures.charts import describe_charts
+from krr_tool.render.sheets import describe_workbook
+from krr_tool.render.workbook import cells_of
+from krr_tool.results import Result
+from krr_tool.runtime.storage import MODEL_FILE
+from krr_tool.study.trials import predict_all
+
+# What the record must have, to be rerun and compared.
+_SHAPE = {"options": dict, "input": dict, "versions": dict, "metrics": dict, "workbook": str, "layout": list}
+_PLACE_SHAPE = {"sheet": str, "table": str, "first_row": int, "rows": int | list, "columns": list}
+_NOT_RESULTS = ("format", "versions", "workbook", "layout", "options")
+_REMARKS = ("notices", "audit")
+
+
+def verify_bundle(bundle: StoredBundle, workers: Workers) -> tuple[list[str], list[str]]:
+    """The differences, and the software whose version is not the bundle's."""
+    record = bundle.record()
+    _require(record, _SHAPE)
+    for place in record["layout"]:
+        _require(place, _PLACE_SHAPE)
+    changed = [
+        f"{name} {version} then, {versions()[name]} now"
+        for name, version in record["versions"].items()
+        if versions().get(name, version) != version
+    ]
+    return list(_differences(bundle, record, workers)), changed
+
+
+def _require(entry: Any, shape: Mapping[str, Any]) -> None:
+    for key, kind in shape.items():
+        if not (isinstance(entry, dict) and isinstance(entry.get(key), kind)):
+            raise BundleError(f"{RECORD_FILE} is damaged: it has no usable {key!r}.")
+
+
+def _differences(bundle: StoredBundle, record: dict[str, Any], workers: Workers) -> Iterator[str]:
+    inputs: dict[str, Input] = {}
+    for key, folder in {"input": INPUT_FOLDER, "external": EXTERNAL_FOLDER}.items():
+        if key == "input" or record.get(key):
+            _require(record[key], {"file": str, "sha256": str})
+            path = bundle.file(name := f"{folder}/{record[key]['file']}")
+            if not path.is_file():
+                yield f"{name} is missing, so nothing was rerun"
+                return
+            inputs[key] = from_file(path)
+            if sha256(inputs[key].content) != record[key]["sha256"]:
+                yield f"{name} is not the file that was analysed: its SHA-256 hash differs, so nothing was rerun"
+                return
+
+    options = analysis_options(record["options"])
+    reading = read_table(inputs["input"].name, inputs["input"].content, options)
+    result = analyse_table(reading, options, inputs.get("external"), workers)
+
+    def holds(name: str) -> bool:
+        return bundle.file(name).is_file()
+
+    tables = csv_files(result)
+    yield from (f"{name} is missing" for name in [record["workbook"], MODEL_FILE, *tables] if not holds(name))
+    if holds(record["workbook"]):
+        yield from _compare_workbook(bundle.read(record["workbook"]), record["layout"], result)
+    yield from _compare_record(record, make_record(result))
+    for name, columns in tables.items():
+        try:
+            yield from compare_csv(name, bundle.read(name), columns) if holds(name) else ()
+        except csv.Error as error:
+            yield f"{name} cannot be read: {error}"
+    if holds(MODEL_FILE):
+        yield from _compare_model(bundle, result, workers)
+
+
+def _compare_workbook(content: bytes, layout: list[dict[str, Any]], result: Result) -> Iterator[str]:
+    try:
+        grids = _read_sheets(content)
+    except Exception as error:  # a damaged archive can raise anything
+        yield f"The workbook cannot be read: {error}"
+        return
+    sheets = describe_workbook(result, describe_charts(result))
+    tables = {block.key: block for sheet in sheets for block in sheet.blocks if isinstance(block, Table)}
+    for name in dict.fromkeys([*(place["sheet"] for place in layout), *grids]):
+        if name in grids:
+            yield from compare_sheet(name, grids[name], [p for p in layout if p["sheet"] == name], tables)
+        else:
+            yield f"The sheet {name} is missing"
+
+
+def _read_sheets(content: bytes) -> dict[str, Grid]:
+    grids: dict[str, Grid] = {}
+    for page in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+        page.reset_dimensions()  # type: ignore[attr-defined]  # a stated size could hide cells
+        grids[page.title] = list(page.values)
+    return grids
+
+
+def _compare_record(record: dict[str, Any], fresh: dict[str, Any]) -> Iterator[str]:
+    for key, found in record.items():
+        place = f"{RECORD_FILE}: {key}"
+        if key in _REMARKS and isinstance(found, list):
+            yield from _compare_remarks(found, fresh[key], place, required=key == "audit")
+        elif key not in _NOT_RESULTS:
+            yield from compare_json(found, fresh.get(key), place)
+
+
+def _compare_remarks(
+    found: list[Any], fresh: list[dict[str, Any]], place: str, required: bool
+) -> Iterator[str]:
+    """Matched by subject. A rerun settles nothing anew, so it lacks the notices about what was settled."""
+
+    def subject(remark: dict[str, Any]) -> tuple[Any, ...]:
+        return tuple(remark.get(key) for key in ("code", "column", "parameter", "label"))
+
+    for index, remark in enumerate(found):
+        _require(remark, {"code": str})
+        counterparts = [each for each in fresh if subject(each) == subject(remark)]
+        attempts = [list(compare_json(remark, each, f"{place}[{index}]")) for each in counterparts]
+        if attempts and remark["code"] not in ("ignored_column", "rounding"):
+            yield from min(attempts, key=len)
+        elif required:
+            yield difference(f"{place}[{index}]", remark["code"], None)
+
+
+def _compare_model(bundle: StoredBundle, result: Result, workers: Workers) -> Iterator[str]:
+    """By what it predicts: at a small λ the dual coefficients move with rounding, and predictions do not."""
+    try:
+        model = bundle.model()
+        outputs = model.outputs(predict_all(model, result.data, workers))
+    except Exception as error:  # it may be any data at all
+        yield f"{MODEL_FILE} cannot predict the bundle's rows: {error}"
+        return
+    for name in (outputs.keys() ^ result.outputs.keys()) - {"residual"}:
+        yield f"{MODEL_FILE} and the rerun disagree on whether there is a column {name!r}"
+    for name in outputs.keys() & result.outputs.keys():
+        expected, found = Column(name, name, result.outputs[name], result.target_sd), outputs[name].tolist()
+        if wrong := differing_rows(found, expected):
+            place = (
+                f"{MODEL_FILE}, {name} of {len(wrong)} rows, first source row {result.data.rows[wrong[0]]}"
+            )
+            yield difference(place, found[wrong[0]], cells_of(expected)[wrong[0]])
