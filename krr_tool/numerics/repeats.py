@@ -10,6 +10,11 @@ from numpy.typing import NDArray
 from krr_tool.runtime.arrays import Bools, Ints, holds_labels
 
 Keys = NDArray[np.uint64]
+_RUN_LENGTH = 20
+
+
+def _multipliers(count: int, seed: int) -> Keys:
+    return np.random.RandomState(seed).randint(2**64, size=count, dtype=np.uint64) | np.uint64(1)
 
 
 def value_codes(values: NDArray[Any]) -> Ints:
@@ -25,7 +30,7 @@ class RowIdentity:
 
     def __init__(self, columns: Sequence[NDArray[Any]]) -> None:
         self._columns = columns
-        self._multipliers = np.random.RandomState(0).randint(2**64, size=len(columns), dtype=np.uint64) | 1
+        self._multipliers = _multipliers(len(columns), seed=0)
         self._parts = [
             value_codes(values).astype(np.uint64) * multiplier
             for values, multiplier in zip(columns, self._multipliers, strict=True)
@@ -34,6 +39,9 @@ class RowIdentity:
 
     def without(self, column: int) -> Keys:
         return np.asarray(self.whole - self._parts[column])
+
+    def only(self, column: int) -> Keys:
+        return np.asarray(self._parts[column])
 
     def by_chance(self, skip: int | None = None) -> Keys:
         """The keys if each column were shuffled on its own: what few distinct values alone give."""
@@ -73,6 +81,17 @@ def later_copies(keys: Keys) -> Bools:
     copies = np.ones(len(keys), dtype=bool)
     copies[np.unique(keys, return_index=True)[1]] = False
     return copies
+
+
+def has_copied_run(keys: Keys) -> bool:
+    """Whether 20 consecutive rows occur again in order. Half must differ, or sorting would do that."""
+    if len(keys) <= _RUN_LENGTH:
+        return False
+    runs = np.lib.stride_tricks.sliding_window_view(keys, _RUN_LENGTH)
+    _, first, counts = np.unique(
+        runs @ _multipliers(_RUN_LENGTH, seed=1), return_index=True, return_counts=True
+    )
+    return any(len(set(runs[start])) >= _RUN_LENGTH / 2 for start in first[counts > 1])
 
 
 def shared_share(keys: Keys) -> float:

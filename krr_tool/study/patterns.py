@@ -1,5 +1,6 @@
 """Patterns in a table that can make a score look better than it is."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,8 +15,10 @@ from krr_tool.runtime.arrays import Bools, Floats, gaps, holds_labels
 
 _LEAST_ROWS = 20  # in fewer, these patterns arise by chance
 _MOST_ROWS_CORRELATED = 20_000
+_LEAST_DISTINCT_ROWS = 12  # the chance that each occurs an even number of times is 1 in 4,096
 _LEAST_UNITS = 5
 _REPEATED_SHARE = 0.3
+_NEARLY_ALL = 0.95
 _SERIAL_CORRELATION = 0.5
 # How closely a feature must follow the target. A power law reaches a rank correlation of 0.99.
 _LEAK_STRENGTH = {"pearson": 0.99, "spearman": 0.998, "separation": 0.998, "levels": 0.97}
@@ -35,7 +38,9 @@ def find_patterns(
     """`identifiers` and `dates` are columns that were left out, row by row as `data`."""
     identity = repeats.RowIdentity([*data.features.values(), data.y])
     copies = repeats.later_copies(identity.whole)
-    if copies.any() and _beyond_chance(identity):
+    if copies.any() and not (_pasted(identity.whole) or _beyond_chance(identity)):
+        copies[:] = False  # equal by chance, so rows in their own right
+    if copies.any():
         values = {"count": int(copies.sum()), "rows": data.rows[copies][:10].tolist()}
         yield Pattern(Notice("duplicate_rows", values), "duplicates", data, _codes(identity.whole))
     if len(data) < _LEAST_ROWS:
@@ -56,6 +61,13 @@ def _codes(values: NDArray[Any]) -> Floats:
 def _without(data: Dataset, names: list[str]) -> Dataset | None:
     features = {name: values for name, values in data.features.items() if name not in names}
     return replace(data, features=features) if features else None
+
+
+def _pasted(keys: repeats.Keys) -> bool:
+    """Whether a run of rows occurs again in the same order, or the whole table in any order."""
+    counts = np.unique(keys, return_counts=True)[1]
+    all_again = len(counts) >= _LEAST_DISTINCT_ROWS and np.gcd.reduce(counts) > 1
+    return bool(all_again or repeats.has_copied_run(keys))
 
 
 def _beyond_chance(identity: repeats.RowIdentity) -> bool:
@@ -125,7 +137,11 @@ def _nearly_equal_rows(data: Dataset, copies: Bools) -> Pattern | None:
     for column in [None, *range(len(names) if len(names) > 1 else 0)]:
         keys = identity.whole if column is None else identity.without(column)
         share = repeats.shared_share(keys[~copies])
-        if share >= _REPEATED_SHARE and share > repeats.shared_share(identity.by_chance(column)) + 0.2:
+        if (
+            share >= _REPEATED_SHARE
+            and share > repeats.shared_share(identity.by_chance(column)) + 0.2
+            and _by_design(identity, column, ~copies)
+        ):
             found.append((round(share, 2), -len(np.unique(keys)) if column is not None else 0, column, keys))
     if not found:
         return None
@@ -139,6 +155,17 @@ def _nearly_equal_rows(data: Dataset, copies: Bools) -> Pattern | None:
         values["varying"] = names[column]
     variant = "replicates" if column is None else "all_but_one"
     return Pattern(Notice("repeated_units", values), variant, replace(data, groups=groups), units=groups)
+
+
+def _by_design(identity: repeats.RowIdentity, varying: int | None, rows: Bools) -> bool:
+    """Correlated columns of few values, such as a questionnaire's, also give equal rows."""
+    if varying is None:
+        return repeats.shared_share(identity.whole[rows]) > _NEARLY_ALL or _beyond_chance(identity)
+    # Rows that agree by chance agree in the last column too; a unit's measurements avoid that.
+    pairs_in_units = repeats.equal_pairs(identity.without(varying)[rows])
+    agree_in_unit = repeats.equal_pairs(identity.whole[rows]) / pairs_in_units
+    agree_anywhere = repeats.equal_pairs(identity.only(varying)[rows]) / math.comb(int(rows.sum()), 2)
+    return agree_in_unit <= agree_anywhere / 2
 
 
 def _time_order(data: Dataset, dates: Mapping[str, Floats]) -> Pattern | None:

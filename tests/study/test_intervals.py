@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from studies import FIXED, csv_bytes, curved, mixed, notices, rmse, slow_predict, study
+
+from krr_tool.dataset import NewRows
+from krr_tool.errors import DataError
+from krr_tool.options import TableOptions
+from krr_tool.reading import read_table
+
+
+def as_external(table):
+    reading = read_table("other.csv", csv_bytes(table), TableOptions(target="y"))
+    return reading.source, NewRows(reading.raw, reading.dataset.features, reading.dataset.y, ())
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_the_half_width_is_a_quantile_of_the_out_of_fold_residuals(log):
+    table, scale = curved(50), np.log if log else np.asarray
+    result = study(table, **FIXED, interval=0.8, log=["y"] * log)
+    residuals = np.abs(scale(table.y) - scale(result.cv.outputs["predicted"]))[result.train]
+    half_width = np.sort(residuals)[33 - 1]  # ⌈41 × 0.8⌉
+    lower, predicted, upper = (scale(result.outputs[name]) for name in ("lower", "predicted", "upper"))
+    assert_allclose([predicted - lower, upper - predicted], half_width)
+    covered = table.y.between(result.outputs["lower"], result.outputs["upper"])
+    assert result.coverage == {"test": covered[result.test].mean()}
+
+
+@pytest.mark.parametrize(
+    "options", [FIXED, FIXED | {"log": ["y"]}, {"model": "ols"}], ids=["krr", "log", "ols"]
+)
+def test_intervals_cover_new_rows_in_simulation(options):
+    tables = (curved(400, seed, noise=1) for seed in range(12))
+    coverage = [study(table, **options, test_size=0.75).coverage["test"] for table in tables]
+    # The final model has more rows than a fold's, so it errs on the safe side.
+    assert 0.885 < np.mean(coverage) < 0.94
+
+
+def test_too_few_rows_for_the_level_give_no_interval():
+    result = study(curved(20), **FIXED, interval=0.95)
+    assert "lower" not in result.outputs and not result.coverage
+    assert notices(result)["no_interval"] == {"level": 0.95, "rows": 16}
+
+
+def test_an_external_table_is_scored_and_never_fitted():
+    table, other = mixed(60), mixed(30, seed=5)
+    other.loc[0, "y"], other.loc[1, "a"] = np.nan, 99
+    result = study(table, **FIXED, test_size=0, outside=as_external(other))
+    both = pd.concat([table, other])
+    expected = slow_predict(both, np.arange(60), np.arange(61, 90), **FIXED)
+    assert result.metrics["external"]["rmse"] == pytest.approx(rmse(other.y[1:], expected))
+    assert result.coverage["external"] == np.mean(np.abs(other.y[1:] - expected) <= result.model.half_width)
+    assert notices(result)["external_unusable"] == {"count": 1}
+    assert notices(result)["external_outside"]["count"] >= 1
+
+
+def test_an_external_table_without_the_target_is_refused():
+    source, rows = as_external(curved(10))
+    with pytest.raises(DataError, match="--external has nothing to score"):
+        study(curved(30), **FIXED, outside=(source, NewRows(rows.raw, rows.features, None, ())))
