@@ -10,7 +10,17 @@ from krr_tool.reading.grid import distinct, rows_notice
 from krr_tool.reading.header import Header
 from krr_tool.reading.profile import Kind, Profile
 from krr_tool.reading.totals import labelled_totals, unlabelled_totals
-from krr_tool.reading.vocabulary import CAPTION, COUNTER_NAME, ID_NAME, NOTE, PLAIN_TOTAL, STATISTIC, TOTAL
+from krr_tool.reading.vocabulary import (
+    CAPTION,
+    COUNTER_NAME,
+    ID_NAME,
+    MEASUREMENT,
+    NO_VALUE,
+    NOTE,
+    PLAIN_TOTAL,
+    STATISTIC,
+    TOTAL,
+)
 from krr_tool.runtime.arrays import Bools, Ints
 from krr_tool.runtime.labels import label_key
 
@@ -106,14 +116,21 @@ def _headings(profile: Profile, header: Header, rows: Ints) -> Iterator[int]:
     alone = grid.counts[rows] == 1
     if sum(map(bool, header.names)) < 3 or alone.all():
         return
+    leading = next(column for column, name in enumerate(header.names) if name)
     for column in np.flatnonzero(grid.filled[rows[alone]].any(axis=0)).tolist():
         cells, numeric = grid.columns[column], header.numeric[column]
         lone = rows[alone & grid.filled[rows, column]]
         labels = set() if numeric else set(cells[rows[~alone]].tolist())
         for row, cell in zip(lone.tolist(), cells[lone].tolist(), strict=True):
-            is_text = isinstance(cell, str) and profile.kind(cell) == Kind.WORD and not is_date(cell)
-            if is_text and cell not in labels and (numeric or not cell[-1].isdigit()):
+            heads_labels = column <= leading and cell not in labels and not str(cell)[-1].isdigit()
+            if (numeric or heads_labels) and _is_prose(profile, cell):
                 yield row
+
+
+def _is_prose(profile: Profile, cell: object) -> bool:
+    key = label_key(str(cell))
+    is_value = is_date(cell) or NO_VALUE.fullmatch(key) or MEASUREMENT.fullmatch(key)
+    return profile.kind(cell) == Kind.WORD and not is_value
 
 
 def _scraps(profile: Profile, rows: Ints) -> Iterator[int]:
@@ -141,13 +158,16 @@ def _footer(profile: Profile, header: Header, rows: Ints) -> str | None:
         return None
     if any(pattern.fullmatch(keys[label]) for pattern in (STATISTIC, PLAIN_TOTAL, TOTAL)):
         return "skipped_totals" if grid.columns[label][row] not in grid.columns[label][rows[:-1]] else None
-    if numbers.any():
-        # The K1, K2 and R under an orthogonal array stand among its run numbers, and have no response.
-        name = label_key(header.names[label])
-        among_ids = header.numeric[label] and (ID_NAME.fullmatch(name) or COUNTER_NAME.fullmatch(name))
-        lacks_a_cell = (grid.filled[rows[:3]].all(axis=0) & ~grid.filled[row]).any()
-        return "skipped_totals" if among_ids and lacks_a_cell and not keys[label][0].isdigit() else None
+    if not _is_prose(profile, grid.columns[label][row]):
+        return None
+    # The K1, K2 and R under an orthogonal array stand among its run numbers, and have no response.
+    name = label_key(header.names[label])
+    among_ids = header.numeric[label] and (ID_NAME.fullmatch(name) or COUNTER_NAME.fullmatch(name))
+    lacks_a_cell = (grid.filled[rows[:3]].all(axis=0) & ~grid.filled[row]).any()
+    if among_ids and lacks_a_cell and not keys[label][0].isdigit():
+        return "skipped_totals" if numbers.any() else "skipped_notes"
+    alone = grid.counts[row] == 1
     stands_apart = grid.rows[row] - grid.rows[rows[-2]] > grid.rows[rows[1]] - grid.rows[rows[0]]
-    if grid.counts[row] == 1 and (header.numeric[label] or stands_apart or len(keys[label]) > 12):
+    if alone and (header.numeric[label] or stands_apart or len(keys[label]) > 12):
         return "skipped_notes"
-    return "skipped_notes" if stands_apart and header.numeric.any() else None
+    return "skipped_notes" if stands_apart and header.numeric.any() and not numbers.any() else None

@@ -74,14 +74,16 @@ def _find_separator(sample: str) -> str:
     """The one that splits most lines into the same number of fields; in a near tie, into numbers."""
     sample = sample.replace("\t,", ",").replace(",\t", ",")  # a tab that keeps Excel from converting a cell
     lines = {separator: _agreeing_lines(sample, separator) for separator in SEPARATORS + LAST_RESORTS}
-    weights = {s: len(found) / (3 if s in LAST_RESORTS else 1) for s, found in lines.items()}
+    shares = {separator: _share_of_numbers(records[-10:]) for separator, records in lines.items()}
+    weights = {separator: float(len(lines[separator])) for separator in SEPARATORS}
+    weights |= {separator: len(lines[separator]) / 3 for separator in LAST_RESORTS if shares[separator] > 0.3}
+    likely = [separator for separator, weight in weights.items() if weight >= 0.8 * max(weights.values())]
+    return max(likely, key=lambda separator: (shares[separator], weights[separator]))
 
-    def merit(separator: str) -> tuple[float, float]:
-        fields = [field for record in lines[separator][-10:] for field in record[:100]]
-        numbers = sum(either_number(field) is not None for field in fields)
-        return numbers / max(len(fields), 1), weights[separator]
 
-    return max((s for s in weights if weights[s] >= 0.8 * max(weights.values())), key=merit)
+def _share_of_numbers(records: list[list[str]]) -> float:
+    fields = [field for record in records for field in record[:100]]
+    return sum(either_number(field) is not None for field in fields) / max(len(fields), 1)
 
 
 def _agreeing_lines(sample: str, separator: str) -> list[list[str]]:

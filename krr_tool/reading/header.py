@@ -106,7 +106,8 @@ def _header_part(
         ):  # the unit of a pure number
             return "units"
         return "names" if _numbers_complete_names(profile, row, filled, names) else None
-    if mostly_units(keys):
+    # N, P and K are names where they have none above them.
+    if mostly_units(keys) and all(names[column] for column in np.flatnonzero(words)):
         return "units"
     if (words & unsettled(names)).any():
         return "names"
@@ -122,7 +123,9 @@ def _numbers_the_columns(profile: Profile, row: int, cells: list[str]) -> bool:
     count = len(columns)
     if count < 3 or [marks[column] for column in columns] != [str(number + 1) for number in range(count)]:
         return False
-    if profile.numbers(row).sum() > count:
+    if profile.numbers(row).sum() > count or (
+        count < 4 and profile.numbers(row).sum() == sum(map(bool, cells))
+    ):
         return False
     if not profile.numbers(row).any():
         return True
@@ -148,7 +151,11 @@ def _numbers_complete_names(profile: Profile, row: int, filled: Bools, names: li
 
 def _unit(cell: str, applies: bool) -> str:
     bracketed = cell.startswith(tuple("([（")) and cell.endswith(tuple(")]）"))
-    return (cell[1:-1].strip() if bracketed else cell) if applies and cell != "单位" else ""
+    return (cell[1:-1].strip() if bracketed else cell) if applies and not cell.endswith("单位") else ""
+
+
+def _is_only_a_unit(name: str) -> bool:
+    return not name.isalpha() and mostly_units([label_key(name)])
 
 
 def _join(tiers: list[list[str]]) -> list[str]:
@@ -162,7 +169,7 @@ def _join(tiers: list[list[str]]) -> list[str]:
         vague = {
             group
             for group, name, is_open in zip(groups, names, unsettled(names), strict=True)
-            if name and (is_open or name[0].isdigit())
+            if name and (is_open or name[0].isdigit() or _is_only_a_unit(name))
         }
         names = [
             f"{group} {name}".strip() if group in vague or not name else name

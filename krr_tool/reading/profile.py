@@ -78,17 +78,16 @@ class Profile:
         steps = [after - before for before, after in pairwise(self.values(row))]
         return len(steps) > 1 and steps[0] != 0 and all(abs(step / steps[0] - 1) <= 0.02 for step in steps)
 
-    def has_data_words(self, row: int, numeric: Bools) -> bool:
-        """Whether the row's words give it away as data: a result like "<0.05", or a label of rows nearby."""
+    def has_data_words(self, row: int, numeric: Bools, ahead: int = SAMPLED_ROWS) -> bool:
+        """Whether its words give the row away as data: results like "<0.05", or a label of rows nearby."""
         keys, words = self.keys(row), self.words(row)
-        if words[numeric].any() and all(
-            NO_VALUE.fullmatch(keys[at]) for at in np.flatnonzero(words & numeric)
-        ):
+        results = [keys[column] for column in np.flatnonzero(words & numeric)]
+        if results and all(map(NO_VALUE.fullmatch, results)):
             return True
         first = max(row - SAMPLED_ROWS, 0)
         for column in np.flatnonzero(words).tolist():
             cells = self.grid.columns[column]
-            for other in (np.flatnonzero(cells[first : row + SAMPLED_ROWS] == cells[row]) + first).tolist():
+            for other in (np.flatnonzero(cells[first : row + ahead] == cells[row]) + first).tolist():
                 mostly_numbers = self.numbers(other)[numeric].sum() > self.words(other)[numeric].sum()
                 if other != row and (not numeric.any() or (mostly_numbers and not self.is_years(other))):
                     return True

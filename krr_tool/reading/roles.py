@@ -159,13 +159,13 @@ def _is_numeric_id(column: Column) -> bool:
 
 
 def _is_written_like_id(column: Column, values: Floats) -> bool:
-    """Too long to be held as a number, as on an identity card; or all different and padded, like 007."""
+    """Too long to be held as a number, as on an identity card; or padded to one width, like 007."""
     texts = [one_line(cell) for cell in sample(column.cells[~column.gaps]) if isinstance(cell, str)]
     if not texts or not all(re.fullmatch(r"[0-9]{2,}[0-9Xx]", text) for text in texts):
         return False
     if values.min() >= 1e15:
         return not all(text.endswith("000") for text in texts)
-    return any(text.startswith("00") for text in texts) and len(np.unique(values)) == len(values)
+    return any(text.startswith("00") for text in texts) and len(set(map(len, texts))) == 1
 
 
 def _counts(values: Floats) -> bool:

@@ -79,10 +79,9 @@ def _names_numbers(profile: Profile, row: int, numeric: Bools) -> bool:
     if profile.is_years(row):
         return True
     words = profile.words(row)[numeric]
-    # A header may itself be written as a comment: "# x, y".
-    return bool(words.all() or (words.any() and not _is_title(profile, row))) and not (
-        profile.has_data_words(row, numeric)
-    )
+    # A header may itself be written as a comment, and a name such as "smoker" may be a label below.
+    is_names = words.all() or (words.any() and not _is_title(profile, row))
+    return bool(is_names) and not profile.has_data_words(row, numeric, ahead=0)
 
 
 def _follows_data(profile: Profile, row: int, numeric: Bools) -> bool:
@@ -97,12 +96,17 @@ def climb(profile: Profile, row: int) -> int:
     """A narrow row above is a title, unless the names below it need it to be complete or distinct."""
     grid = profile.grid
     has_data = grid.filled[row : row + SAMPLED_ROWS].mean(axis=0) > 0.25
-    while row > 0 and grid.rows[row - 1] == grid.rows[row] - 1 and not _is_title(profile, row - 1):
+    while row > 0 and grid.rows[row - 1] == grid.rows[row] - 1:
         keys, above = profile.keys(row), grid.counts[row - 1]
-        is_needed = above > 1 and (unsettled(keys) & has_data & grid.filled[row - 1]).any()
-        # Two words above a row of names are a setting, such as "Operator, Li"; above units, the names.
-        is_wide = 2 * above > has_data.sum() and (above > 2 or mostly_units([key for key in keys if key]))
-        if (profile.numbers(row - 1).any() and not profile.is_years(row - 1)) or not (is_wide or is_needed):
+        is_merged = any(key and key == upper for key, upper in zip(keys, profile.keys(row - 1), strict=True))
+        is_needed = above > 1 and (is_merged or (unsettled(keys) & has_data & grid.filled[row - 1]).any())
+        # Two words above a row of names are a setting, such as "Operator, Li".
+        heads_names = (is_needed or (above > 2 and 2 * above > has_data.sum())) and not _is_title(
+            profile, row - 1
+        )
+        heads_units = above >= max(grid.counts[row], 2) and mostly_units([key for key in keys if key])
+        has_values = profile.numbers(row - 1).any() and not profile.is_years(row - 1)
+        if has_values or not (heads_names or heads_units):
             break
         row -= 1
     return row

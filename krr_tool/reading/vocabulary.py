@@ -12,7 +12,7 @@ _UNIT = (
     r"(?:\^?[-−]?[1-4])?"
 )
 UNIT = rf"(?:10\^?[0-9] ?|1/)?{_UNIT}(?:[/·*. ]\(?(?:100 ?)?{_UNIT}\)?)*"
-UNIT_CELL = re.compile(rf"[(\[].*[)\]]|/?{UNIT}|单位")
+UNIT_CELL = re.compile(rf"[(\[].*[)\]]|/?{UNIT}|(?:没有)?单位")
 # Meant as a number, but not one that can be used as it stands.
 MEASUREMENT = re.compile(
     rf"[-+]?[0-9][0-9.,]* ?(?:{UNIT}|[万亿]|(?:±|\+/-|°).*|\*+)|[-+]?[0-9]+\.[0-9]+ ?[^0-9]{{1,4}}"
@@ -59,7 +59,7 @@ ID_NAME = re.compile(
 )
 # These could also name a measurement (NO, index, patientid), so the values have to agree.
 COUNTER_NAME = re.compile(
-    r".*(?<!ac|ip|um|ol|qu|lu|gr|lo)id|id[0-9]|no|#|index|idx|row|obs|run(?: ?order)?|std(?: ?order)?"
+    r".*(?<!ac|ip|um|ol|qu|lu|gr|lo)id|id[0-9]|no|#|index|idx|row|record|obs|run(?: ?order)?|std(?: ?order)?"
     r"|nr\.?|num|number|serial|s/n|sample|行号|样[本品]|unnamed: .*"
 )
 
