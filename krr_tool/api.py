@@ -74,9 +74,8 @@ def run(path_or_dataframe: "PathLike | pandas.DataFrame", **options: Any) -> Run
     Raises a `KrrError` for anything that the caller can mend.
     """
     path, result = run_analysis(path_or_dataframe, options)
-    metrics = {
-        part: scores
-        and {name: float(value) if math.isfinite(value) else None for name, value in scores.items()}
+    metrics: dict[str, Any] = {
+        part: {name: float(x) if math.isfinite(x) else None for name, x in scores.items()} if scores else None
         for part, scores in result.metrics.items()
     }
     return Run(path, metrics)

@@ -25,8 +25,8 @@ def run_analysis(data: Any, given: Mapping[str, Any]) -> tuple[Path, "Result"]:
         path, result = _run(data, options, placement, studio)
     if (length := len(str(path / f"{path.name}.xlsx"))) > _LONGEST_EXCEL_PATH:
         say(
-            f"Warning: the workbook's path has {length} characters, and Excel opens {_LONGEST_EXCEL_PATH} at most. "
-            "Move the bundle to a shorter path, or use --out."
+            f"Warning: the workbook's path has {length} characters, and Excel opens "
+            f"{_LONGEST_EXCEL_PATH} at most. Move the bundle to a shorter path, or use --out."
         )
     return path, result
 

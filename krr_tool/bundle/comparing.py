@@ -42,7 +42,7 @@ def agrees(found: Any, expected: Any) -> bool:
         return found == expected if isinstance(expected, int) else figure_agrees(found, expected)
     if isinstance(found, datetime) and isinstance(expected, datetime):
         return abs((found - expected).total_seconds()) < 0.01
-    return _spelling(found) == _spelling(expected)
+    return bool(_spelling(found) == _spelling(expected))
 
 
 def _spelling(value: Any) -> Any:

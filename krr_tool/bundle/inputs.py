@@ -23,13 +23,14 @@ def from_file(path: Path) -> Input:
             raise DataError(f"{path} is a folder; name the table's file.")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise DataError(
-                f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB. Keep fewer rows or columns."
+                f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB. Keep fewer rows."
             )
         # A name from another system's archive may not be valid Unicode.
         return Input(path.name.encode(errors="replace").decode(), path.read_bytes())
     except OSError as error:
         raise DataError(
-            f"Cannot read {path}: {error.strerror}. Check the path, and close the file if another program locks it."
+            f"Cannot read {path}: {error.strerror}. "
+            "Check the path, and close the file if another program locks it."
         ) from error
 
 

@@ -15,7 +15,6 @@ from krr_tool.notices import Notice
 from krr_tool.options import ReadOptions
 from krr_tool.reading import read_frame_rows, read_new_rows
 from krr_tool.results import Metrics
-from krr_tool.runtime.arrays import holds_labels
 from krr_tool.runtime.encoder import Category
 from krr_tool.runtime.model import Model
 from krr_tool.runtime.output import free_names, write_table
@@ -65,11 +64,11 @@ def predict_frame(model: Model, frame: "pandas.DataFrame") -> "pandas.DataFrame"
         frame, ReadOptions(na=model.missing_marks), _features(model), model.target, model.classes
     )
     outputs = model.predict(new.features)
-    columns = [
-        np.where(values == "", None, values) if holds_labels(values) else values
-        for values in outputs.values()
-    ]  # type: ignore[call-overload]
-    return frame.assign(**dict(zip(free_names(list(outputs), list(frame.columns)), columns, strict=True)))
+    if model.classes:
+        outputs["predicted"][outputs["predicted"] == ""] = None
+    return frame.assign(
+        **dict(zip(free_names(list(outputs), list(frame.columns)), outputs.values(), strict=True))
+    )
 
 
 def _features(model: Model) -> dict[str, bool]:

@@ -72,7 +72,7 @@ def _differences(bundle: StoredBundle, record: dict[str, Any], workers: Workers)
                 return
             inputs[key] = from_file(path)
             if sha256(inputs[key].content) != record[key]["sha256"]:
-                yield f"{name} is not the file that was analysed: its SHA-256 hash differs, so nothing was rerun"
+                yield f"{name} is not the file that was analysed (its SHA-256 differs), so nothing was rerun"
                 return
 
     options = analysis_options(record["options"])
@@ -114,7 +114,7 @@ def _compare_workbook(content: bytes, layout: list[dict[str, Any]], result: Resu
 def _read_sheets(content: bytes) -> dict[str, Grid]:
     grids: dict[str, Grid] = {}
     for page in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-        page.reset_dimensions()  # type: ignore[attr-defined]  # a stated size could hide cells
+        page.reset_dimensions()  # a stated size could hide cells
         grids[page.title] = list(page.values)
     return grids
 

@@ -34,7 +34,8 @@ def write_bundle(result: Result, out: Path, studio: Studio) -> Path:
 
         workbook_name, repro_name = f"{draft.path.name}.xlsx", f"repro_template_{draft.stamp}.py"
         workbook, layout = write_workbook(describe_workbook(result, charts), options.lang)
-        record = make_record(result) | {"workbook": workbook_name, "layout": layout}
+        record = make_record(result)
+        record.update(workbook=workbook_name, layout=layout)
         model = model_to_bytes(result.model)
         model_from_bytes(model)  # what cannot be opened again must not be saved
 

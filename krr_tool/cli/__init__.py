@@ -40,6 +40,7 @@ def exit_status(arguments: Sequence[str]) -> int:
 
         frame = traceback.extract_tb(error.__traceback__)[-1]
         say(
-            f"Internal fault: {error!r} in {frame.name}, line {frame.lineno}. This is a bug in krr-tool; please report it."
+            f"Internal fault: {error!r} in {frame.name}, line {frame.lineno}. "
+            "This is a bug in krr-tool; please report it."
         )
         return INTERNAL_FAULT

@@ -113,8 +113,8 @@ def verify(bundle: Path) -> int:
     count = len(outcome.differences)
     if outcome.ok:
         say(
-            "Verified: the input is intact, and the workbook, the record, the predictions and the model agree "
-            "with a rerun (to 1e-6 of the target's SD for predictions, and of its own size for any other figure).",
+            "Verified: the input is intact, and the workbook, the record, the predictions and the model "
+            "agree with a rerun to 1e-6 (of the target's SD, for predictions and residuals).",
             sys.stdout,
         )
     else:

@@ -23,7 +23,8 @@ def reading(seen: Reading) -> str:
     rows = [
         [_short(column.name), column.role, str(column.missing), _content(column)] for column in seen.columns
     ]
-    return f"{narrative.what_was_read(seen, _TEXT)}\n\n{_table([['Column', 'Role', 'Missing', 'Values'], *rows], [2])}"
+    table = _table([["Column", "Role", "Missing", "Values"], *rows], [2])
+    return f"{narrative.what_was_read(seen, _TEXT)}\n\n{table}"
 
 
 def reading_json(seen: Reading) -> str:

@@ -47,6 +47,7 @@ class Table:
 class Heading:
     text: str
     level: int = 1  # 0 is the title
+    numbered: bool = True
 
 
 @dataclass(frozen=True)

@@ -32,16 +32,22 @@ def all_notices(result: Result, text: Text) -> list[Prose]:
 
 def data_sentences(result: Result, text: Text) -> Prose:
     data, steps = result.data, result.model.encoder.steps
-    categorical = sum(isinstance(step, Category) for step in steps)
+    categorical, rows = sum(isinstance(step, Category) for step in steps), len(result.reading.raw.rows)
+    kinds = {0: "numeric", len(steps): "categorical"}.get(categorical, "mixed")
     return text.paragraph(
-        text("say.rows", rows=len(result.reading.raw.rows), analysed=len(data)),
+        text("say.rows" if len(data) < rows else "say.all_rows", rows=rows, analysed=len(data)),
         text(
             f"say.target_{task_kind(result)}",
             target=data.target,
             classes=data.classes,
             **_two_classes(result),
         ),
-        text("say.features", count=len(steps), numeric=len(steps) - categorical, categorical=categorical),
+        text(
+            f"say.features_{kinds}",
+            count=len(steps),
+            numeric=len(steps) - categorical,
+            categorical=categorical,
+        ),
     )
 
 

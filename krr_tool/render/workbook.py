@@ -22,14 +22,11 @@ _ROWS_MEASURED = 200
 _LINE_POINTS, _TALLEST_ROW = 15, 409
 _A4 = 9
 
-_TEXT = (("valign", "vcenter"), ("align", "left"), ("indent", 1), ("text_wrap", True))
 _HEADER = (
     ("bold", True),
     ("bg_color", "#DDE6F0"),
     ("top", 1),
     ("bottom", 1),
-    ("align", "center"),
-    ("valign", "vcenter"),
     ("text_wrap", True),
 )
 _PARAGRAPH = (("text_wrap", True), ("valign", "top"))
@@ -87,6 +84,12 @@ def _column_format(column: Column) -> str | None:
         return "0"
     typical = known.max() if known.max() >= 1e9 else np.median(known[known > 0])
     return _number_format(float(typical), not (known % 1).any())
+
+
+def _alignment(column: Column) -> tuple[tuple[str, Any], ...]:
+    """Of a whole column and its title: to the left if it holds any words."""
+    wordy = any(isinstance(cell, str) and cell for cell in column.cells[:_ROWS_MEASURED])
+    return ("align", "left" if wordy else "right"), ("indent", 1), ("valign", "vcenter")
 
 
 def _cell_width(value: Any, shared: str | None) -> int:
@@ -181,7 +184,9 @@ class _Page:
     def _table(self, table: Table) -> None:
         lines = np.ones(len(table) + 1, dtype=int)
         for index, (column, width) in enumerate(zip(table.columns, self._widths, strict=False)):
-            self._text(self._row, index, stored_value(column.title), self._style(*_HEADER))
+            self._text(
+                self._row, index, stored_value(column.title), self._style(*_HEADER, *_alignment(column))
+            )
             lines[0] = max(lines[0], _lines(column.title, width))
             self._column(column, index)
             if not isinstance(column.cells, np.ndarray):
@@ -196,14 +201,8 @@ class _Page:
 
     def _column(self, column: Column, index: int) -> None:
         page, shared = self._page, _column_format(column)
-        per_row = isinstance(column.cells, np.ndarray)
-        words = self._style(*(_TEXT[:-1] if per_row else _TEXT))
-        # Among settings in words, numbers stand to the left too.
-        align = (
-            _TEXT[:-1]
-            if any(isinstance(cell, str) for cell in column.cells[:_ROWS_MEASURED]) and not per_row
-            else _TEXT[:1]
-        )
+        align = _alignment(column)
+        words = self._style(*align, ("text_wrap", not isinstance(column.cells, np.ndarray)))
         figures = cache(lambda shape: self._style(("num_format", shape), *align))
         for row, cell in enumerate(cells_of(column), self._row + 1):
             if (value := stored_value(cell)) is None:
@@ -213,7 +212,7 @@ class _Page:
                     row,
                     index,
                     f"external:{value}",
-                    self._style(*_TEXT, ("font_color", "blue"), ("underline", 1)),
+                    self._style(*align, ("font_color", "blue"), ("underline", 1)),
                     value,
                 )
             elif isinstance(value, str):

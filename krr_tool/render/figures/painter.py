@@ -164,7 +164,7 @@ def _label(axes: Axes, panel: Panel, width: float, height: float) -> None:
         axes.set_xticks(places, shown, **slanted)
         axes.set_xlim(-0.5, len(names) - 0.5)
     else:
-        axes.locator_params("x", nbins=5)  # so that long numbers do not run together
+        axes.locator_params("both" if panel.x_limits else "x", nbins=6, steps=[1, 2, 5, 10])
     if names := panel.y_names:
         shown = [_wrap(name, 1.1, 1) if panel.heat else _wrap(name, 2.3, 2) for name in names]
         axes.set_yticks(range(len(names)), shown)

@@ -33,7 +33,7 @@ def describe_report(result: Result, charts: Sequence[Chart], repro_script: str) 
         *results(result, charts, text),
         Heading(text("report.limitations")),
         *map(Paragraph, _limitations(result, text)),
-        Heading(text("report.appendix")),
+        Heading(text("report.appendix"), numbered=False),
         Paragraph(text("result.checklist", table=reference(checklist))),
         checklist,
     ]

@@ -58,7 +58,7 @@ _K, _SCORE = rf"k\p{{{_Z},{_Z2}}}", rf"s\p{{{_Z}}}"
 _INNER = rf'{_Z}^"T"{_Z2}'
 _ERROR = r"y_i−\hat{y}_i"
 _MEAN = r"\frac{1}{m}\sum{i=1}{m}"
-_NYSTROM_GRAM = r'\b{K}_{nM}^"T"'
+_K_MN = r'\b{K}_{nM}^"T"'
 
 
 def _matern(order: int, factor: str) -> tuple[str, str]:
@@ -91,12 +91,13 @@ _EQUATIONS = {
     "exact": (r'\p{\b{K}+λ\b{I}}\b{c}+b\b{1}=\b{t},\quad \b{1}^"T"\b{c}=0', "K I ones c"),
     "exact0": (r"\p{\b{K}+λ\b{I}}\b{c}=\b{t}", "K I c"),
     "nystrom": (
-        rf"\p{{{_NYSTROM_GRAM}\b{{H}}\b{{K}}_{{nM}}+λ\b{{K}}_{{MM}}}}\b{{c}}={_NYSTROM_GRAM}\b{{H}}\b{{t}},\quad "
+        rf"\p{{{_K_MN}\b{{H}}\b{{K}}_{{nM}}+λ\b{{K}}_{{MM}}}}\b{{c}}"
+        rf"={_K_MN}\b{{H}}\b{{t}},\quad "
         r'b=\frac{1}{n}\b{1}^"T"\p{\b{t}−\b{K}_{nM}\b{c}}',
         "K_blocks H ones c centres",
     ),
     "nystrom0": (
-        rf"\p{{{_NYSTROM_GRAM}\b{{K}}_{{nM}}+λ\b{{K}}_{{MM}}}}\b{{c}}={_NYSTROM_GRAM}\b{{t}}",
+        rf"\p{{{_K_MN}\b{{K}}_{{nM}}+λ\b{{K}}_{{MM}}}}\b{{c}}={_K_MN}\b{{t}}",
         "K_blocks c centres",
     ),
     "exact_output": (_expansion("b+", "n", _ZI), "s"),
@@ -137,7 +138,8 @@ _EQUATIONS = {
         "",
     ),
     "mcc_multiclass": (
-        r'"MCC"=\frac{m^2×"Accuracy"−\sum{a}{}{A_a B_a}}{\sqrt{\p{m^2−\sum{a}{}{A_a^2}}\p{m^2−\sum{a}{}{B_a^2}}}}',
+        r'"MCC"=\frac{m^2×"Accuracy"−\sum{a}{}{A_a B_a}}'
+        r"{\sqrt{\p{m^2−\sum{a}{}{A_a^2}}\p{m^2−\sum{a}{}{B_a^2}}}}",
         "class_counts",
     ),
     "auc": (

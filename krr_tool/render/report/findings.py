@@ -38,7 +38,8 @@ def results(result: Result, charts: Sequence[Chart], text: Text) -> Iterator[Blo
         )
         yield Heading(text(f"section.{name}"), 2)
         yield Paragraph(text.paragraph(*words, *pointers))
-        yield from [*shown, *figures]
+        yield from shown
+        yield from figures
 
 
 def _in_sentence(title: str) -> str:

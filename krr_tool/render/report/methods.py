@@ -25,7 +25,7 @@ def methods(result: Result, text: Text) -> list[Block]:
     }
     blocks: list[Block] = []
     for name, section in sections.items():
-        if content := list(section):
+        if content := _joined(section, text):
             blocks += [Heading(text(f"section.{name}"), 2), *content]
     symbols = symbol_table((block for block in blocks if isinstance(block, Equation)), text)
     return [
@@ -34,6 +34,17 @@ def methods(result: Result, text: Text) -> list[Block]:
         Paragraph(text("method.symbols", table=reference(symbols))),
         symbols,
     ]
+
+
+def _joined(section: Iterator[Block], text: Text) -> list[Block]:
+    """With the sentences between two equations as one paragraph."""
+    blocks: list[Block] = []
+    for block in section:
+        if blocks and isinstance(block, Paragraph) and isinstance(last := blocks[-1], Paragraph):
+            blocks[-1] = Paragraph(text.paragraph(last.text, block.text))
+        else:
+            blocks.append(block)
+    return blocks
 
 
 def _explained(text: Text, sentence: str, key: str, **values: object) -> list[Block]:

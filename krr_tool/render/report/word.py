@@ -32,6 +32,7 @@ _STYLES = {
     "Heading 2": (12, True, Align.LEFT, 10, 6),
     "Caption": (10.5, False, Align.CENTER, 8, 6),
     "Figure": (12, False, Align.CENTER, 6, 0),
+    "Equation": (12, False, Align.CENTER, 4, 6),
     "Table Text": (9, False, Align.CENTER, 2, 2),
     "Table Note": (9, False, Align.LEFT, 3, 6),
 }
@@ -175,7 +176,9 @@ class _Report:
         chapter, section = self._sections
         self._sections = [chapter + 1, 0] if heading.level == 1 else [chapter, section + 1]
         number = ".".join(map(str, self._sections[: heading.level]))
-        self._write(self._paragraph(f"Heading {heading.level}"), f"{number}  {heading.text}")
+        self._write(
+            self._paragraph(f"Heading {heading.level}"), f"{number}  " * heading.numbered + heading.text
+        )
 
     def _caption(self, block: Table | Picture, words: str) -> Any:
         paragraph = self._paragraph("Caption")
@@ -195,7 +198,7 @@ class _Report:
     def _equation(self, equation: Equation) -> None:
         """In a row without rules: beside text on one line, Word would shrink sums and fractions."""
         body, number = self._grid(1, [_TEXT_CM - 1.4, 1.4]).rows[0].cells
-        self._paragraph("Figure", body.paragraphs[0])._p.append(
+        self._paragraph("Equation", body.paragraphs[0])._p.append(
             _element(f"<m:oMathPara>{to_omml(equation.source)}</m:oMathPara>")
         )
         number.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.CENTER

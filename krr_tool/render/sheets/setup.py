@@ -85,7 +85,7 @@ def scaling(result: Result, text: Text) -> Table | None:
 
 def configuration(result: Result, text: Text) -> Table:
     options, source, data = result.options, result.reading.source, result.data
-    groups = {
+    groups: dict[str, dict[str, Any]] = {
         "data": {
             "file": source.file,
             "sha256": sha256(source.content),
