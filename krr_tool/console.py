@@ -1,7 +1,6 @@
 """Writing to a terminal that may not be able to show every character."""
 
 import sys
-import time
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
@@ -27,22 +26,16 @@ def say(line: str, stream: TextIO | None = None) -> None:
 
 def show_progress(results: Iterable[Any], total: int, stage: str) -> Iterator[Any]:
     """A bar with the time left, once a stage has proved slow."""
-    start, remaining = time.monotonic(), iter(results)
-    for done, result in enumerate(remaining, 1):
-        yield result
-        if done < total and time.monotonic() - start > _SECONDS_BEFORE_PROGRESS:
-            from tqdm import tqdm
+    from tqdm import tqdm
 
-            shape = "{desc} {percentage:3.0f}% |{bar:24}| {remaining} left"
-            pause = 0.2 if sys.stderr.isatty() else 10  # a log file keeps every update
-            yield from tqdm(
-                remaining,
-                stage,
-                total,
-                leave=False,
-                mininterval=pause,
-                ascii=True,
-                initial=done,
-                bar_format=shape,
-                smoothing=0.1,
-            )
+    yield from tqdm(
+        results,
+        stage,
+        total,
+        leave=False,
+        delay=_SECONDS_BEFORE_PROGRESS,
+        mininterval=0.2 if sys.stderr.isatty() else 2,  # a log file keeps every update
+        ascii=True,
+        bar_format="{desc} {percentage:3.0f}% |{bar:24}| {remaining} left",
+        smoothing=0,
+    )

@@ -157,14 +157,17 @@ class _Page:
         page.set_paper(_A4)
         if sum(self._widths) > _PORTRAIT_WIDTH:
             page.set_landscape()
-        page.fit_to_pages(math.ceil(sum(self._widths) / _PAGE_WIDTH), 0)
+        page.fit_to_pages(self._pages_across(), 0)
         page.set_margins(0.6, 0.6)
         page.set_header("&C&A")
         page.set_footer("&C&P / &N")
         if len(sheet.blocks) == 1:
             page.repeat_rows(0)
-        if sum(self._widths) > _PAGE_WIDTH:
+        if self._pages_across() > 1:
             page.repeat_columns(0)
+
+    def _pages_across(self) -> int:
+        return math.ceil(sum(self._widths) / _PAGE_WIDTH)
 
     def _heading(self, heading: Heading) -> None:
         self._row += self._row > 0
@@ -173,7 +176,8 @@ class _Page:
     def _prose(self, text: str, properties: tuple[Any, ...], size: float = 1) -> None:
         """Across the first page's width. A merged cell does not grow by itself."""
         ends = np.cumsum(self._widths)
-        last = max(int(np.searchsorted(ends, 1.4 * _PORTRAIT_WIDTH)), 1) - 1
+        room = min(1.4 * _PORTRAIT_WIDTH, ends[-1] / self._pages_across())
+        last = max(int(np.searchsorted(ends, room, side="right")), 1) - 1
         if last:
             self._page.merge_range(self._row, 0, self._row, last, "", self._style(*properties))
         self._text(self._row, 0, stored_value(text), self._style(*properties))

@@ -18,6 +18,11 @@ from krr_tool.runtime.output import printable
 
 # Markup is made of control characters, which a user's text loses when it fills a placeholder.
 MATH, REFERENCE = "\x02", "\x03"
+# A space beside a placeholder sets off a figure or a Latin word, and is dropped between Chinese characters.
+_SOFT_SPACE = "\x04"
+_BETWEEN_CHINESE = re.compile(
+    f"(?<=[\u3000-\u9fff\uff00-\uff60]){_SOFT_SPACE}(?=[\u3000-\u9fff\uff00-\uff60])"
+)
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -76,7 +81,9 @@ class Text(string.Formatter):
         self._for_print = for_print
 
     def __call__(self, key: str, /, **values: Any) -> Prose:
-        return Prose(self.vformat(catalogue(self.language)[key], (), values))
+        template = catalogue(self.language)[key].replace(" {", _SOFT_SPACE + "{")
+        sentence = self.vformat(template.replace("} ", "}" + _SOFT_SPACE), (), values)
+        return Prose(_BETWEEN_CHINESE.sub("", sentence).replace(_SOFT_SPACE, " "))
 
     def notice(self, notice: Notice, advise: bool = True) -> Prose:
         """What happened and, where the catalogue has advice, the flag that changes it."""

@@ -117,6 +117,10 @@ def explanation(result: Result, text: Text) -> Iterator[Chart]:
         yield _intervals("marginal_effects", caption, text("table.effects"), axis, names, list(values), text)
 
     panels = []
+    # One scale for all, or a feature that hardly matters would look as steep as the first.
+    heights = [height for curve in found.dependence for height in curve.mean.flat]
+    low, high = min(heights, default=0), max(heights, default=0)
+    limits = (low - 0.05 * (high - low), high + 0.05 * (high - low)) if low < high else None
     for curve in found.dependence:
         levels = [level or "NA" for level in curve.values] if holds_labels(curve.values) else []
         x = np.arange(len(levels)) if levels else curve.values
@@ -124,7 +128,9 @@ def explanation(result: Result, text: Text) -> Iterator[Chart]:
             Series("points" if levels else "marked", x, means, label=labels[k] if labels else "", style=k)
             for k, means in enumerate(curve.mean.T)
         ]
-        panels.append(Panel("", axis_name(result, curve.feature), output, series, x_names=levels))
+        panels.append(
+            Panel("", axis_name(result, curve.feature), output, series, x_names=levels, y_limits=limits)
+        )
     if panels:
         columns = min(len(panels), 2)
         inches = (3.1 * columns, 2.3 * math.ceil(len(panels) / columns))

@@ -4,7 +4,6 @@ import io
 import math
 import pickle
 import sys
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +17,7 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.ticker import MaxNLocator
 
 from krr_tool.render.figures.spec import Chart, Heat, Panel, Series
+from krr_tool.text import display_width
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#000000", "#CC79A7", "#56B4E9", "#D55E00")
@@ -76,9 +76,11 @@ def draw(chart: Chart, dpi: int) -> Figure:
         _label(axes, panel, width, height)
     legend.pop("", None)
     if legend:  # below the axes, where it hides no data
-        widest = max(_width(line) for label in legend for line in label.split("\n"))
+        widest = max(display_width(line) for label in legend for line in label.split("\n"))
         across = min(max(int(chart.inches[0] * 17 // (widest + 8)), 1), len(legend))
-        across = 2 if len(legend) == 2 and _width("".join(legend)) + 16 < chart.inches[0] * 17 else across
+        across = (
+            2 if len(legend) == 2 and display_width("".join(legend)) + 16 < chart.inches[0] * 17 else across
+        )
         figure.legend(list(legend.values()), list(legend), loc="outside lower center", ncols=across)
         figure.set_figheight(chart.inches[1] + 0.18 * math.ceil(len(legend) / across))
     # Laid out once, for every format.
@@ -159,12 +161,15 @@ def _label(axes: Axes, panel: Panel, width: float, height: float) -> None:
             0, len(names), 1 if panel.heat and panel.heat.counts else len(names) // _MOST_TICK_NAMES + 1
         )
         shown = [_wrap(names[place], 1.1, 1) for place in places]
-        fits = len(shown) * (max(map(_width, shown)) + 1) < 0.65 * width * _LETTERS_PER_INCH
+        fits = len(shown) * (max(map(display_width, shown)) + 1) < 0.65 * width * _LETTERS_PER_INCH
         slanted: dict[str, Any] = {} if fits else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(places, shown, **slanted)
         axes.set_xlim(-0.5, len(names) - 0.5)
     else:
         axes.locator_params("both" if panel.x_limits else "x", nbins=6, steps=[1, 2, 5, 10])
+        drawn = [np.asarray(series.x) for series in panel.series if series.kind == "marked"]
+        if drawn and not any((x % 1).any() for x in drawn):  # no tick at row 1.5
+            axes.locator_params("x", integer=True)
     if names := panel.y_names:
         shown = [_wrap(name, 1.1, 1) if panel.heat else _wrap(name, 2.3, 2) for name in names]
         axes.set_yticks(range(len(names)), shown)
@@ -173,17 +178,15 @@ def _label(axes: Axes, panel: Panel, width: float, height: float) -> None:
         axes.spines[["top", "right"]].set_visible(False)
 
 
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
-
-
 def _wrap(text: str, inches: float, most_lines: int) -> str:
     """Break at a space if there is one near, else anywhere, as Chinese allows; cut off the rest."""
     room, lines = inches * _LETTERS_PER_INCH, [""]
     for letter in " ".join("".join(c if c.isprintable() else " " for c in text).split()):
-        if _width(lines[-1] + letter) > room:
+        if display_width(lines[-1] + letter) > room:
             head, _, tail = lines[-1].rpartition(" ")
-            lines[-1:] = [head, tail] if _width(head) > room / 2 and most_lines > 1 else [lines[-1], ""]
+            lines[-1:] = (
+                [head, tail] if display_width(head) > room / 2 and most_lines > 1 else [lines[-1], ""]
+            )
         lines[-1] = (lines[-1] + letter).lstrip()
     return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)
 

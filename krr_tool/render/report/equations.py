@@ -20,7 +20,7 @@ SYMBOLS = {
     "delta": "δ",
     "y": r"y_i, \hat{y}_i",
     "y_mean": r"\bar{y}",
-    "t": r"t_i, \b{t}",
+    "fitted_value": r"\tilde{y}_i, \tilde{\b{y}}",
     "k": "k",
     "gamma": "γ",
     "degree": "d",
@@ -39,11 +39,11 @@ SYMBOLS = {
     "X": r"\b{X}, \b{φ}",
     "beta": r"\b{β}, \hat{\b{β}}",
     "s": "s",
-    "tau": "τ",
+    "threshold": "θ",
     "a": "a",
     "outcomes": '"TP", "FP", "FN", "TN"',
     "class_counts": "A_a, B_a",
-    "sides": "m_P, m_N",
+    "sides": "m_+, m_−",
     "steps": "P_h, R_h",
     "V": "V",
     "S": r"S_v, \bar{S}",
@@ -67,7 +67,8 @@ def _matern(order: int, factor: str) -> tuple[str, str]:
 
 
 def _objective(unknowns: str, offset: str) -> str:
-    return rf'\under{{"min"}}{{{unknowns}}}\sum{{i=1}}{{n}}{{\p{{t_i−{offset}f\p{{{_ZI}}}}}^2}}+λ\norm{{f}}^2'
+    residual = rf"\tilde{{y}}_i−{offset}f\p{{{_ZI}}}"
+    return rf'\under{{"min"}}{{{unknowns}}}\sum{{i=1}}{{n}}{{\p{{{residual}}}^2}}+λ\norm{{f}}^2'
 
 
 def _expansion(offset: str, count: str, centre: str) -> str:
@@ -86,18 +87,18 @@ _EQUATIONS = {
     "matern12": _matern(1, ""),
     "matern32": _matern(3, r"\p{1+ρ}"),
     "matern52": _matern(5, r"\p{1+ρ+\frac{ρ^2}{3}}"),
-    "objective": (_objective("b,f", "b−"), "n t b f lambda"),
-    "objective0": (_objective("f", ""), "n t f lambda"),
-    "exact": (r'\p{\b{K}+λ\b{I}}\b{c}+b\b{1}=\b{t},\quad \b{1}^"T"\b{c}=0', "K I ones c"),
-    "exact0": (r"\p{\b{K}+λ\b{I}}\b{c}=\b{t}", "K I c"),
+    "objective": (_objective("b,f", "b−"), "n fitted_value b f lambda"),
+    "objective0": (_objective("f", ""), "n fitted_value f lambda"),
+    "exact": (r'\p{\b{K}+λ\b{I}}\b{c}+b\b{1}=\tilde{\b{y}},\quad \b{1}^"T"\b{c}=0', "K I ones c"),
+    "exact0": (r"\p{\b{K}+λ\b{I}}\b{c}=\tilde{\b{y}}", "K I c"),
     "nystrom": (
         rf"\p{{{_K_MN}\b{{H}}\b{{K}}_{{nM}}+λ\b{{K}}_{{MM}}}}\b{{c}}"
-        rf"={_K_MN}\b{{H}}\b{{t}},\quad "
-        r'b=\frac{1}{n}\b{1}^"T"\p{\b{t}−\b{K}_{nM}\b{c}}',
+        rf"={_K_MN}\b{{H}}\tilde{{\b{{y}}}},\quad "
+        r'b=\frac{1}{n}\b{1}^"T"\p{\tilde{\b{y}}−\b{K}_{nM}\b{c}}',
         "K_blocks H ones c centres",
     ),
     "nystrom0": (
-        rf"\p{{{_K_MN}\b{{K}}_{{nM}}+λ\b{{K}}_{{MM}}}}\b{{c}}={_K_MN}\b{{t}}",
+        rf"\p{{{_K_MN}\b{{K}}_{{nM}}+λ\b{{K}}_{{MM}}}}\b{{c}}={_K_MN}\tilde{{\b{{y}}}}",
         "K_blocks c centres",
     ),
     "exact_output": (_expansion("b+", "n", _ZI), "s"),
@@ -105,16 +106,16 @@ _EQUATIONS = {
     "nystrom_output": (_expansion("b+", "M", r"\tilde{\b{z}}_i"), "s"),
     "nystrom_output0": (_expansion("", "M", r"\tilde{\b{z}}_i"), "s"),
     "ols_objective": (
-        r'\under{"min"}{\b{β}}\sum{i=1}{n}{\p{t_i−\b{φ}\p{\b{z}_i}^"T"\b{β}}^2}',
-        "n t z X beta",
+        r'\under{"min"}{\b{β}}\sum{i=1}{n}{\p{\tilde{y}_i−\b{φ}\p{\b{z}_i}^"T"\b{β}}^2}',
+        "n fitted_value z X beta",
     ),
-    "normal": (r'\b{X}^"T"\b{X}\hat{\b{β}}=\b{X}^"T"\b{t}', ""),
+    "normal": (r'\b{X}^"T"\b{X}\hat{\b{β}}=\b{X}^"T"\tilde{\b{y}}', ""),
     "ols_output": (rf'{_SCORE}=\b{{φ}}\p{{{_Z}}}^"T"\hat{{\b{{β}}}}', "s"),
-    "rule_regression": (r"t_i=y_i,\quad \hat{y}_i=s\p{\b{z}_i}", "y"),
-    "rule_log": (r't_i="ln"\p{y_i},\quad \hat{y}_i="exp"\p{s\p{\b{z}_i}}', "y"),
-    "rule_binary": (r"t_i=y_i,\quad \hat{y}_i=δ\p{s\p{\b{z}_i}≥τ}", "y delta tau"),
+    "rule_regression": (r"\tilde{y}_i=y_i,\quad \hat{y}_i=s\p{\b{z}_i}", "y"),
+    "rule_log": (r'\tilde{y}_i="ln"\p{y_i},\quad \hat{y}_i="exp"\p{s\p{\b{z}_i}}', "y"),
+    "rule_binary": (r"\tilde{y}_i=y_i,\quad \hat{y}_i=δ\p{s\p{\b{z}_i}≥θ}", "y delta threshold"),
     "rule_multiclass": (
-        r't_i^{\p{a}}=δ\p{y_i=a},\quad \hat{y}_i=\under{"arg max"}{a}s^{\p{a}}\p{\b{z}_i}',
+        r'\tilde{y}_i^{\p{a}}=δ\p{y_i=a},\quad \hat{y}_i=\under{"arg max"}{a}s^{\p{a}}\p{\b{z}_i}',
         "y delta a",
     ),
     "split": (r'n_"test"=\ceil{qN}', "N test_rows q"),
@@ -143,7 +144,7 @@ _EQUATIONS = {
         "class_counts",
     ),
     "auc": (
-        r'"AUC"=\frac{1}{m_P m_N}\sum{i=1}{m_P}{\sum{i^′=1}{m_N}'
+        r'"AUC"=\frac{1}{m_+ m_−}\sum{i=1}{m_+}{\sum{i^′=1}{m_−}'
         r"{\p{δ\p{s_i>s_{i^′}}+\frac{1}{2}δ\p{s_i=s_{i^′}}}}}",
         "sides",
     ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from krr_tool.numerics.exact import is_definite
 from krr_tool.render import narrative
 from krr_tool.render.blocks import Block, Equation, Heading, Paragraph, reference
 from krr_tool.render.report.equations import equation, symbol_table
@@ -94,10 +95,9 @@ def _model(result: Result, text: Text) -> Iterator[Block]:
     yield Paragraph(narrative.model_sentences(result, text))
     if isinstance(function, KernelExpansion):
         suffix, kernel = "" if options.intercept else "0", function.kernel
-        definite = kernel.name != "sigmoid" and not (kernel.name == "poly" and kernel.coef0 < 0)
         yield from _explained(text, "kernel", kernel.name)
         yield from _explained(text, f"objective{suffix}", f"objective{suffix}")
-        solver = str(options.solver) if definite else "indefinite"
+        solver = str(options.solver) if is_definite(kernel) else "indefinite"
         yield from _explained(
             text, solver, f"{options.solver}{suffix}", drawn=options.centers, kept=len(function.centres)
         )

@@ -31,7 +31,7 @@ _STYLES = {
     "Heading 1": (14, True, Align.LEFT, 14, 8),
     "Heading 2": (12, True, Align.LEFT, 10, 6),
     "Caption": (10.5, False, Align.CENTER, 8, 6),
-    "Figure": (12, False, Align.CENTER, 6, 0),
+    "Figure": (12, False, Align.CENTER, 14, 0),
     "Equation": (12, False, Align.CENTER, 4, 6),
     "Table Text": (9, False, Align.CENTER, 2, 2),
     "Table Note": (9, False, Align.LEFT, 3, 6),
@@ -197,6 +197,8 @@ class _Report:
 
     def _equation(self, equation: Equation) -> None:
         """In a row without rules: beside text on one line, Word would shrink sums and fractions."""
+        last = self.document.paragraphs[-1]
+        last.paragraph_format.keep_with_next = True  # the sentence that introduces it
         body, number = self._grid(1, [_TEXT_CM - 1.4, 1.4]).rows[0].cells
         self._paragraph("Equation", body.paragraphs[0])._p.append(
             _element(f"<m:oMathPara>{to_omml(equation.source)}</m:oMathPara>")

@@ -6,7 +6,7 @@ from typing import Any
 from krr_tool.render import narrative
 from krr_tool.render.blocks import Column, Heading, Paragraph, Table, keyed_table
 from krr_tool.results import ClassView, Result, audit_checks
-from krr_tool.text import Text
+from krr_tool.text import Prose, Text
 from krr_tool.tolerance import Scaled, scaled_metric, scaled_metrics
 
 _ALL_CHECKS = ("duplicate_rows", "target_leak", "repeated_units", "time_order")
@@ -149,9 +149,10 @@ def search(result: Result, text: Text) -> Table | None:
 
 def audit(result: Result, text: Text) -> list[Heading | Paragraph | Table]:
     made, found = audit_checks(result.data), {finding.notice.code for finding in result.findings}
+    names = {code: Prose(text(f"check.{code}").capitalize()) for code in _ALL_CHECKS}
     checks = {
         code: {
-            "check": text(f"check.{code}"),
+            "check": names[code],
             "outcome": text(
                 f"outcome.{'found' if code in found else 'not_found' if code in made else 'skipped'}"
             ),
@@ -162,11 +163,11 @@ def audit(result: Result, text: Text) -> list[Heading | Paragraph | Table]:
     scores: dict[str, dict[str, Any]] = {}
     for finding in result.findings:
         code, values = finding.notice.code, finding.notice.values
-        blocks += [Heading(text(f"check.{code}")), Paragraph(narrative.finding_sentences(finding, text))]
+        blocks += [Heading(names[code]), Paragraph(narrative.finding_sentences(finding, text))]
         for side, figures in {"as_is": finding.as_is, "remedied": finding.remedied}.items():
             if figures:
                 scores[f"{code}_{side}"] = {
-                    "check": text(f"check.{code}"),
+                    "check": names[code],
                     "question": text(f"audit_{side}.{finding.variant}", **values),
                     **scaled_metrics(figures, result.target_sd),
                 }
