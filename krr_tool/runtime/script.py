@@ -25,7 +25,7 @@ def read_plain(path: Path) -> Cells:
     """A .csv (UTF-8) or .xlsx table whose header is its first row."""
     as_typed: dict[str, Any] = {"header": None, "dtype": object, "keep_default_na": False}
     if path.suffix.lower() == ".xlsx":
-        grid = pd.read_excel(path, **as_typed)
+        grid = pd.read_excel(path, engine="openpyxl", **as_typed)
     else:
         grid = pd.read_csv(path, encoding="utf-8-sig", **as_typed)
     return [(label_text(cells[0]), cells[1:]) for cells in grid.fillna("").to_numpy(dtype=object).T]

@@ -30,9 +30,11 @@ def _learning_curve(result: Result, text: Text) -> Iterator[Chart]:
     if not (curve := result.curve):
         return
     series = []
+    best_possible = 1 if result.data.classes else 0  # of accuracy, and of −RMSE
     sides = [("train", curve.train_mean, curve.train_sd), ("held", curve.held_mean, curve.held_sd)]
     for style, (side, mean, sd) in enumerate(sides):
-        series.append(Series("band", curve.sizes, low=mean - sd, high=mean + sd, style=style))
+        high = (mean + sd).clip(max=best_possible)
+        series.append(Series("band", curve.sizes, low=mean - sd, high=high, style=style))
         series.append(Series("marked", curve.sizes, mean, label=text(f"axis.curve_{side}"), style=style))
     task = result.data.task
     score = text(f"axis.curve_{task}", target=fit_charts.axis_name(result, result.data.target))

@@ -1,0 +1,63 @@
+"""The two scripts, run as their user would: in a moved bundle, from another folder."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from bundles import make, predictions, python
+from studies import FIXED, curved, mixed
+
+import krr_tool
+
+WITHOUT_KRR_TOOL = (
+    "import runpy, sys; sys.modules.update(krr_tool=None, scipy=None); "
+    "sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')"
+)
+
+
+def template(bundle, *arguments):
+    return python("-c", WITHOUT_KRR_TOOL, bundle / "predict_template.py", *arguments, cwd=bundle.parent)
+
+
+def test_the_template_notices_a_changed_prediction(bundle):
+    assert template(bundle).returncode == 0
+    rows = pd.read_csv(bundle / "predictions.csv", dtype=str)
+    rows.loc[5, "predicted"] = "99"
+    rows.to_csv(bundle / "predictions.csv", index=False)
+    done = template(bundle)
+    assert done.returncode == 1
+    assert b"source row 7" in done.stdout
+
+
+def test_the_template_predicts_as_the_package_does(bundle, tmp_path):
+    new = mixed(20, seed=9).iloc[:, ::-1]
+    new.to_excel(tmp_path / "new.xlsx", index=False)
+    assert template(bundle, "new.xlsx", "out.csv").returncode == 0
+    found, expected = pd.read_csv(tmp_path / "out.csv"), krr_tool.load_model(bundle).predict(new)
+    assert list(found.columns) == list(expected.columns)
+    np.testing.assert_allclose(
+        found[["predicted", "lower", "upper"]], expected[["predicted", "lower", "upper"]]
+    )
+
+
+def test_the_template_sends_an_untidy_table_to_the_full_reader(bundle, tmp_path):
+    mixed(5).assign(a="1,5 kg").to_csv(tmp_path / "new.csv", index=False)
+    done = template(bundle, "new.csv", "out.csv")
+    assert done.returncode == 2
+    assert b"krr-tool predict" in done.stderr
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_the_repro_script_repeats_the_run_whatever_the_names_hold(tmp_path):
+    names = {"a": '"""; raise SystemExit(9) #', "b": "back\\slash {0}", "y": "产量's"}
+    curved(50).rename(columns=names).to_csv(source := tmp_path / "it's 数据.csv", index=False)
+    curved(9, seed=1).rename(columns=names).to_csv(outside := tmp_path / "outside.csv", index=False)
+    bundle = make(source, tmp_path / "out", external=outside, seed=7, **FIXED).rename(tmp_path / "moved")
+    source.unlink()
+    outside.unlink()
+
+    done = python(next(bundle.glob("repro_template_*.py")), env=os.environ | {"PYTHONIOENCODING": "utf-8"})
+    again = Path(done.stdout.decode().splitlines()[-1])
+    assert again.parent == tmp_path
+    pd.testing.assert_frame_equal(predictions(again), predictions(bundle))

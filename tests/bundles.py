@@ -1,0 +1,86 @@
+"""Making bundles for tests, and reading them back as a user's program would."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+from studies import FIXED, GRID, classed, curved, mixed, straight
+
+import krr_tool
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_data"
+
+
+def _with_keys(table):
+    keyed = table.copy()
+    keyed.insert(0, "batch", [f"b{index // 4}" for index in range(len(table))])
+    keyed.insert(0, "day", pd.date_range("2020-01-01", periods=len(table)).strftime("%Y-%m-%d"))
+    return keyed
+
+
+# By name: a table, and options. Between them they reach every kind of sheet, figure and sentence.
+CASES = {
+    "fixed": (mixed(80), FIXED),
+    "searched": (mixed(60), {"kernel": "auto", "explain": True}),
+    "not_nested": (curved(60), GRID | {"nested": False, "scale": "minmax"}),
+    "textbook": (curved(60), FIXED | {"intercept": False, "kernel": "poly", "degree": 2}),
+    "sigmoid": (curved(60), {"alpha": 1, "kernel": "sigmoid", "gamma": 0.05}),
+    "nystrom": (mixed(150), GRID | {"solver": "nystrom", "centers": 30, "explain": True}),
+    "logged": (mixed(60), FIXED | {"log": ["y", "a"], "missing": "drop"}),
+    "loo": (curved(40), GRID | {"cv": "loo"}),
+    "grouped": (_with_keys(curved(80)), FIXED | {"group": "batch"}),
+    "timed": (_with_keys(curved(80)), FIXED | {"time": "day", "exclude": ["batch"]}),
+    "no_test": (curved(40), FIXED | {"test_size": 0, "explain": True}),
+    "nothing_held_out": (curved(40), FIXED | {"test_size": 0, "cv": 0}),
+    "duplicated": (pd.concat([curved(40)] * 2), FIXED),
+    "tiny": (straight(12), {"alpha": 1, "kernel": "linear"}),
+    "ols": (mixed(80), {"model": "ols", "degree": 2, "explain": True}),
+    "ols_grouped": (_with_keys(straight(80)), {"model": "ols", "group": "batch", "intercept": False}),
+    "ols_collinear": (straight(40).assign(c=lambda t: t.a + t.b), {"model": "ols", "cv": "loo"}),
+    "binary": (classed(100), FIXED | {"threshold": "auto", "calibrate": "isotonic", "explain": True}),
+    "binary_ols": (classed(100), {"model": "ols", "calibrate": "platt"}),
+    "multiclass": (classed(120, (0.4, 0.3, 0.3)), GRID | {"explain": True}),
+    "multiclass_ols": (classed(120, (0.4, 0.3, 0.3)), {"model": "ols"}),
+}
+
+
+def make(table, out, **options):
+    """A bundle, without the slow parts unless they are asked for."""
+    quick = {"figures": "none", "word": False, "quiet": True, "jobs": 1}
+    return krr_tool.run(table, out=out, **quick | options).path
+
+
+def record(bundle):
+    return json.loads((bundle / "krr_model_meta.json").read_text("utf-8"))
+
+
+def predictions(bundle):
+    return pd.read_csv(bundle / "predictions.csv")
+
+
+def workbook_path(bundle):
+    return bundle / record(bundle)["workbook"]
+
+
+def workbook(bundle):
+    return openpyxl.load_workbook(workbook_path(bundle))
+
+
+def table_at_top(page):
+    """A sheet's first table, which ends at the first empty row."""
+    header, *rows = page.values
+    rows = rows[: next((n for n, row in enumerate(rows) if not any(c is not None for c in row)), len(rows))]
+    return pd.DataFrame(rows, columns=header)
+
+
+def words(page):
+    return "\n".join(cell for row in page.values for cell in row if isinstance(cell, str))
+
+
+def python(*arguments, **how):
+    """Runs Python in a process of its own."""
+    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, **how)

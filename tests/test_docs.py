@@ -1,0 +1,60 @@
+"""The manual, read against the program."""
+
+import re
+import shutil
+
+import pytest
+from bundles import ROOT, SAMPLES, record
+
+from krr_tool.text import catalogue
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FLAG = r"--[a-z][a-z0-9-]*"
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+@pytest.fixture
+def flags(command):
+    helps = {name: command(name, "--help")[1] for name in ("run", "inspect", "predict", "verify")}
+    return {name: set(re.findall(FLAG, text)) - {"--help"} for name, text in helps.items()}
+
+
+def test_the_option_tables_are_those_of_help(flags):
+    tables = page("options.md").partition("## Combinations")[0]
+    first_cells = re.findall(r"^\| (`--.*?) \|", tables, re.MULTILINE)
+    assert set(re.findall(FLAG, " ".join(first_cells))) == flags["run"]
+    assert set().union(*flags.values()) <= set(re.findall(FLAG, tables))
+
+
+def test_every_flag_that_a_user_is_told_of_exists(flags):
+    manual = [path.read_text("utf-8") for path in PAGES if path.stem not in ("performance", "architecture")]
+    told = " ".join([*manual, *catalogue("zh").values(), *catalogue("en").values()])
+    assert set(re.findall(FLAG, told)) <= {"--help"}.union(*flags.values())
+
+
+def test_the_bundles_page_has_every_sheet_and_key(bundle):
+    sheets = [
+        name for lang in ("zh", "en") for key, name in catalogue(lang).items() if key.startswith("sheet.")
+    ]
+    names = [*(name.format(fold=1) for name in sheets), *(f"`{key}`" for key in record(bundle))]
+    assert [name for name in names if name not in page("bundle.md")] == []
+
+
+def test_links_lead_to_files():
+    links = [
+        path.parent / target
+        for path in PAGES
+        for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]+)', path.read_text("utf-8"))
+    ]
+    assert set(PAGES[1:]) <= set(links)
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
+    shutil.copytree(SAMPLES, tmp_path / SAMPLES.name)
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", page("python.md"), re.DOTALL)[1], {})
+    assert capsys.readouterr().out.endswith("True []\n")
