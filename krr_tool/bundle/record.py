@@ -16,7 +16,7 @@ from krr_tool.tolerance import Scaled, scaled_metric, scaled_metrics
 
 def make_record(result: Result) -> dict[str, Any]:
     text, sd = Text(result.options.lang), result.target_sd
-    findings = [_finding(finding, sd, text) for finding in result.findings]
+    findings = [_finding(result, finding, text) for finding in result.findings]
     external = result.external
     return {
         "format": FORMAT,
@@ -55,14 +55,14 @@ def _scores(scores: Metrics | None, target_sd: float) -> dict[str, Scaled] | Non
     return scaled_metrics(scores, target_sd) if scores else None
 
 
-def _finding(finding: Finding, target_sd: float, text: Text) -> dict[str, Any]:
+def _finding(result: Result, finding: Finding, text: Text) -> dict[str, Any]:
     return {
         "code": finding.notice.code,
         **finding.notice.values,
-        "as_is": _scores(finding.as_is, target_sd),
-        "remedied": _scores(finding.remedied, target_sd),
+        "as_is": _scores(finding.as_is, result.target_sd),
+        "remedied": _scores(finding.remedied, result.target_sd),
         "sampled_rows": finding.sampled_rows,
-        "message": narrative.finding_sentences(finding, text),
+        "message": narrative.finding_sentences(result, finding, text),
     }
 
 

@@ -26,7 +26,7 @@ def results_summary(result: Result, text: Text) -> Prose:
 
 def all_notices(result: Result, text: Text) -> list[Prose]:
     """The audit's first, since they bear most on the scores."""
-    findings = [finding_sentences(finding, text) for finding in result.findings]
+    findings = [finding_sentences(result, finding, text) for finding in result.findings]
     return findings + [text.notice(notice) for notice in result.notices]
 
 
@@ -181,6 +181,12 @@ def part_name(result: Result, part: str, text: Text) -> Prose:
     return with_optimism(result, text("part.loo" if result.options.cv == "loo" else f"part.{part}"), text)
 
 
+def rows_name(result: Result, part: str, text: Text) -> Prose:
+    """As `part_name`, for what shows the rows' own predictions."""
+    name = text("part.out_of_fold")
+    return with_optimism(result, name, text) if part == "cv_pooled" else part_name(result, part, text)
+
+
 def with_optimism(result: Result, name: Prose, text: Text) -> Prose:
     chose = result.cv.also_chose if result.cv else ()
     return text("part.optimistic", name=name, chose="_".join(chose)) if chose else name
@@ -243,7 +249,13 @@ def audit(result: Result, text: Text) -> Prose:
     return text("say.audit_found" if found else "say.audit_clean", checks=found or audit_checks(result.data))
 
 
-def finding_sentences(finding: Finding, text: Text, advise: bool = True) -> Prose:
+def audit_optimism(result: Result, text: Text) -> str:
+    """The audit's cross-validation is never nested."""
+    chose = ["parameters"] * bool(result.search) + ["threshold"] * (result.options.threshold == "auto")
+    return text("say.audit_optimistic", chose="_".join(chose)) if chose else ""
+
+
+def finding_sentences(result: Result, finding: Finding, text: Text, advise: bool = True) -> Prose:
     """What the audit saw, the score with and without it, and the flag that removes it."""
     variant, values = finding.variant, finding.notice.values
     sentences = [text(f"audit_saw.{variant}", **values)]
@@ -255,6 +267,7 @@ def finding_sentences(finding: Finding, text: Text, advise: bool = True) -> Pros
         }
         sentences.append(text(f"audit_scores.{variant}", **values, **both))
         sentences += [text("say.audit_sampled", rows=finding.sampled_rows)] if finding.sampled_rows else []
+        sentences.append(audit_optimism(result, text))
     sentences += [text(f"audit_advice.{variant}", **values)] if advise else []
     return text.paragraph(*sentences)
 

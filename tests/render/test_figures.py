@@ -52,9 +52,7 @@ def test_the_scatter_shows_the_test_rows_under_the_users_name():
 
 
 def test_captions_name_the_rows_that_stand_in_for_a_test_set():
-    out_of_fold = charts(curved(50), test_size=0, **FIXED)["pred_vs_true"]
-    assert "折外预测" in out_of_fold.panels[0].title
-    assert "交叉验证合并结果，50 个样本" in out_of_fold.caption
+    assert "折外预测，50 个样本" in charts(curved(50), test_size=0, **FIXED)["pred_vs_true"].caption
     assert "训练集" in charts(curved(50), test_size=0, cv=0, **FIXED)["pred_vs_true"].caption
     assert "折外" in charts(classed(80), **FIXED)["threshold_f1"].caption
 

@@ -88,6 +88,12 @@ def test_the_sentences_are_true_of_this_run(tmp_path, case, said, unsaid):
     assert unsaid not in text
 
 
+def test_the_audits_scores_are_called_optimistic_when_parameters_were_searched(tmp_path):
+    searched, fixed = (prose(report("duplicated", tmp_path, alpha=alpha)[1]) for alpha in ("0.1,1", 0.1))
+    assert "这些样本同时用于选择参数" in searched
+    assert "这些样本同时用于" not in fixed
+
+
 def test_the_appendix_says_how_to_reproduce_the_run(tmp_path):
     bundle, document = report("fixed", tmp_path)
     answers = " ".join(cell.text for row in document.tables[-1].rows for cell in row.cells)

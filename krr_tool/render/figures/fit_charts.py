@@ -31,7 +31,7 @@ def _chart(
 ) -> Chart:
     caption = text(
         f"caption.{name}",
-        part=narrative.part_name(result, part, text),
+        part=narrative.rows_name(result, part, text),
         count=narrative.part_sizes(result)[part],
     )
     title = text("title.of_part", title=text(f"title.{name}"), part=part)

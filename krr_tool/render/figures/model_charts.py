@@ -87,7 +87,7 @@ def explanation(result: Result, text: Text) -> Iterator[Chart]:
         return
     error = "score_rmse" if result.data.classes else "rmse"
     mean, sd = np.array([(each.mean, each.sd) for each in found.importance]).T
-    part = narrative.part_name(result, result.shown, text)
+    part = narrative.rows_name(result, result.shown, text)
     yield _intervals(
         "importance",
         text("caption.importance", part=part, count=found.importance_rows),

@@ -40,7 +40,7 @@ def describe_report(result: Result, charts: Sequence[Chart], repro_script: str) 
 
 
 def _limitations(result: Result, text: Text) -> Iterator[str]:
-    yield from (narrative.finding_sentences(finding, text, advise=False) for finding in result.findings)
+    yield from (narrative.finding_sentences(result, each, text, advise=False) for each in result.findings)
     yield from (text.notice(n, advise=False) for n in result.notices if n.code in _LIMITATIONS)
     yield text.paragraph(
         narrative.optimism(result, text),

@@ -95,7 +95,7 @@ def class_report(result: Result, text: Text) -> Table | None:
 
 
 def _shown_rows(result: Result, text: Text) -> str:
-    part = narrative.part_name(result, result.shown, text)
+    part = narrative.rows_name(result, result.shown, text)
     return text("note.shown_rows", part=part, count=narrative.part_sizes(result)[result.shown])
 
 
@@ -163,7 +163,7 @@ def audit(result: Result, text: Text) -> list[Heading | Paragraph | Table]:
     scores: dict[str, dict[str, Any]] = {}
     for finding in result.findings:
         code, values = finding.notice.code, finding.notice.values
-        blocks += [Heading(names[code]), Paragraph(narrative.finding_sentences(finding, text))]
+        blocks += [Heading(names[code]), Paragraph(narrative.finding_sentences(result, finding, text))]
         for side, figures in {"as_is": finding.as_is, "remedied": finding.remedied}.items():
             if figures:
                 scores[f"{code}_{side}"] = {
@@ -171,5 +171,5 @@ def audit(result: Result, text: Text) -> list[Heading | Paragraph | Table]:
                     "question": text(f"audit_{side}.{finding.variant}", **values),
                     **scaled_metrics(figures, result.target_sd),
                 }
-    about = text.paragraph(text("note.audit_scores"), text("note.audit_searched") if result.search else "")
+    about = text.paragraph(text("note.audit_scores"), narrative.audit_optimism(result, text))
     return blocks + ([keyed_table(text, "audit", scores, about)] if scores else [])

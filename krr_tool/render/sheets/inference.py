@@ -269,7 +269,7 @@ def explanation(result: Result, text: Text) -> list[Table]:
     ]
     about = text(
         "note.importance",
-        part=narrative.part_name(result, result.shown, text),
+        part=narrative.rows_name(result, result.shown, text),
         count=found.importance_rows,
         repeats=found.repeats,
         error="score_rmse" if labels else "rmse",
