@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from krr_tool.dataset import Dataset, Reading, Source
 from krr_tool.notices import Notice
 from krr_tool.options import Options
-from krr_tool.runtime.arrays import Floats, Ints
+from krr_tool.runtime.arrays import Floats, Ints, holds_labels
 from krr_tool.runtime.model import Model
 
 Metrics = Mapping[str, float]
 Outputs = Mapping[str, NDArray[Any]]  # as `Model.outputs` gives them, and residuals for regression
+LEAST_AUDITED_ROWS = 20  # in fewer, every pattern but duplicates arises by chance
 
 
 def listed_rows(columns: int) -> int:
@@ -25,13 +26,14 @@ def listed_rows(columns: int) -> int:
 
 
 def audit_checks(data: Dataset) -> list[str]:
-    """The codes of what the audit can look for in these rows."""
-    enough = len(data) >= 20  # in fewer rows, all but duplicates arise by chance
+    """The codes of what the audit looks for in these rows."""
+    enough = len(data) >= LEAST_AUDITED_ROWS
+    has_numbers = not all(map(holds_labels, data.features.values()))
     applies = {
         "duplicate_rows": True,
-        "target_leak": enough and len(data.features) > 1,
+        "target_leak": enough and len(data.features) > 1,  # a lone feature is a calibration line
         "repeated_units": enough and data.groups is None and data.times is None,
-        "time_order": enough and data.times is None,
+        "time_order": enough and has_numbers and data.times is None,
     }
     return [code for code, holds in applies.items() if holds]
 

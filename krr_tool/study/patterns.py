@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from krr_tool.dataset import Dataset
 from krr_tool.notices import Notice
 from krr_tool.numerics import association, repeats
+from krr_tool.results import LEAST_AUDITED_ROWS, audit_checks
 from krr_tool.runtime.arrays import Bools, Floats, gaps, holds_labels
 
-_LEAST_ROWS = 20  # in fewer, these patterns arise by chance
 _MOST_ROWS_CORRELATED = 20_000
 _LEAST_DISTINCT_ROWS = 12  # the chance that each occurs an even number of times is 1 in 4,096
 _LEAST_UNITS = 5
@@ -43,14 +43,13 @@ def find_patterns(
     if copies.any():
         values = {"count": int(copies.sum()), "rows": data.rows[copies][:10].tolist()}
         yield Pattern(Notice("duplicate_rows", values), "duplicates", data, _codes(identity.whole))
-    if len(data) < _LEAST_ROWS:
-        return
-    if len(data.features) > 1:  # a lone feature that follows the target is a calibration line
+    checks = audit_checks(data)
+    if "target_leak" in checks:
         yield from _leaks(data)
-    if data.groups is None and data.times is None:
+    if "repeated_units" in checks:
         units = _blocks(data, identifiers, data.features) or _nearly_equal_rows(data, copies)
         yield from filter(None, [units])
-    if data.times is None:
+    if "time_order" in checks:
         yield from filter(None, [_time_order(data, dates)])
 
 
@@ -93,7 +92,7 @@ def _leaks(data: Dataset) -> Iterator[Pattern]:
 
 def _strengths(known: Dataset, name: str) -> dict[str, float]:
     values = known.features[name]
-    if len(known) < _LEAST_ROWS:
+    if len(known) < LEAST_AUDITED_ROWS:
         return {}
     if holds_labels(values):
         targets = known.targets(np.arange(len(known)))
@@ -181,9 +180,11 @@ def _time_order(data: Dataset, dates: Mapping[str, Floats]) -> Pattern | None:
         if data.groups is not None:  # --group has dealt with the likeness within a group
             crossing = data.groups[earlier] != data.groups[later]
             earlier, later = earlier[crossing], later[crossing]
+        if len(earlier) < LEAST_AUDITED_ROWS - 1:
+            continue
         target, *features = (association.correlation(v[earlier], v[later]) for v in [data.y, *numeric])
         alike = sum(correlation >= _SERIAL_CORRELATION for correlation in features)
-        if len(earlier) >= _LEAST_ROWS and target >= _SERIAL_CORRELATION and alike > len(numeric) / 2:
+        if target >= _SERIAL_CORRELATION and alike > len(numeric) / 2:
             values = {"correlation": target, "alike": alike, "features": len(numeric)}
             notice = Notice("time_order", values | ({"column": name} if name else {}))
             return Pattern(notice, "dated" if name else "ordered", replace(data, groups=None, times=times))

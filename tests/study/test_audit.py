@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from studies import FIXED, classed, curved, mixed, notices, straight, study
 
+from krr_tool.results import LEAST_AUDITED_ROWS, audit_checks
+
 MEMORISING = {"alpha": 0.001, "gamma": 2}
 NO_SCORES = FIXED | {"cv": 0}
 
@@ -159,3 +161,17 @@ def test_a_large_table_is_measured_on_a_sample_of_whole_units():
 def test_without_folds_a_finding_has_no_scores():
     (finding,) = study(wandering(), **NO_SCORES).findings
     assert (finding.as_is, finding.remedied) == (None, None)
+
+
+@pytest.mark.parametrize(("rows", "checks"), [(LEAST_AUDITED_ROWS - 1, 1), (LEAST_AUDITED_ROWS, 4)])
+def test_the_checks_that_are_claimed_are_those_that_can_find_something(rows, checks):
+    step = np.r_[0, np.arange(rows - 1)]
+    table = pd.DataFrame({"a": step + 0.5, "plot": step // 3, "y": 2.0 * step})
+    result = study(table, **NO_SCORES)
+    claimed = audit_checks(result.data)
+    assert len(claimed) == checks
+    assert {finding.notice.code for finding in result.findings} == set(claimed)
+
+
+def test_serial_order_is_not_claimed_without_a_numeric_feature():
+    assert "time_order" not in audit_checks(study(mixed(40)[["soil", "y"]], **NO_SCORES).data)
