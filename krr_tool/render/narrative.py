@@ -258,7 +258,7 @@ def audit_optimism(result: Result, text: Text) -> str:
 def finding_sentences(result: Result, finding: Finding, text: Text, advise: bool = True) -> Prose:
     """What the audit saw, the score with and without it, and the flag that removes it."""
     variant, values = finding.variant, finding.notice.values
-    sentences = [text(f"audit_saw.{variant}", **values)]
+    sentences: list[str] = [text(f"audit_saw.{variant}", **values)]
     if finding.as_is and finding.remedied:
         metric = "r2" if "r2" in finding.as_is else "accuracy"
         both = {
