@@ -1,0 +1,83 @@
+"""`krr-tool run` from start to exit, with its default bundle."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.friedman import FEATURES, friedman
+from benchmarks.measuring import measure
+
+_ALPHAS = ",".join(f"{value:.3g}" for value in np.logspace(-6, 2, 20))
+_GAMMAS = ",".join(f"{value:.3g}" for value in np.logspace(-3, 0, 7))
+
+
+@dataclass(frozen=True)
+class Race:
+    rows: int
+    about: str
+    our_flags: str
+    their_flags: str
+
+
+RACES = {
+    # Starting scikit-learn's worker processes would cost the small case more than they save.
+    "small": Race(500, "λ = 1", "--alpha 1", "--alpha 1"),
+    "medium": Race(5_000, "λ = 1", "--alpha 1", "--alpha 1 --n-jobs -1"),
+    "search": Race(
+        2_000,
+        "7 γ × 20 λ, not nested",
+        f"--alpha {_ALPHAS} --gamma {_GAMMAS} --no-nested",
+        f"--alpha-grid {_ALPHAS} --gamma-grid {_GAMMAS} --n-jobs -1",
+    ),
+    "untuned": Race(10_000, "our full search; the script's λ = 1", "", "--alpha 1 --n-jobs -1"),
+}
+
+
+def race(name: str, folder: Path, repeats: int) -> list[dict[str, str]]:
+    case, source = RACES[name], folder / "table.xlsx"
+    _table(case.rows).to_excel(source, index=False)
+    shared = (source, "--target", "y", "--out", folder / "out")
+    our_runs, their_runs = [], []
+    for _ in range(repeats):  # in turn, so that a busy spell slows both
+        our_runs.append(measure("krr_tool", "run", *shared, *case.our_flags.split()))
+        their_runs.append(measure("benchmarks.sklearn_bundle", *shared, *case.their_flags.split()))
+    ours, theirs = (min(runs, key=lambda run: run.seconds) for runs in (our_runs, their_runs))
+    row = {
+        "Case": f"`{name}`",
+        "Rows": f"{case.rows:,}",
+        "Parameters": case.about,
+        "krr-tool": f"{ours.seconds:.1f} s, {ours.mebibytes:,.0f} MiB",
+        "Script": f"{theirs.seconds:.1f} s, {theirs.mebibytes:,.0f} MiB",
+        "Speed-up": f"{theirs.seconds / ours.seconds:.1f}×",
+    }
+    return [row]
+
+
+def large(folder: Path) -> list[dict[str, str]]:
+    source, runs = folder / "table.csv", {}
+    for rows in (100_000, 1_000_000):
+        _table(rows).to_csv(source, index=False)
+        flags = ("--alpha", 0.01, "--gamma", 0.02, "--cv", 0, "--out", folder / "out")
+        runs[rows] = measure("krr_tool", "run", source, *flags)
+    return [
+        {
+            "Rows": f"{rows:,}",
+            "Time": f"{run.seconds:.1f} s",
+            "Growth": f"{run.seconds / runs[100_000].seconds:.1f}×",
+            "Memory": f"{run.mebibytes:,.0f} MiB",
+            "Test RMSE": f"{_test_rmse(Path(run.last_line)):.3f}",
+        }
+        for rows, run in runs.items()
+    ]
+
+
+def _table(rows: int) -> pd.DataFrame:
+    x, y = friedman(rows)
+    return pd.DataFrame(x, columns=FEATURES).assign(y=y)
+
+
+def _test_rmse(bundle: Path) -> float:
+    return float(json.loads((bundle / "krr_model_meta.json").read_bytes())["metrics"]["test"]["rmse"])
