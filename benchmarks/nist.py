@@ -14,16 +14,15 @@ import krr_tool
 
 CERTIFIED = "nist/certified.json"
 _CERTIFIED_DIGITS = 15
+_MODEL = {"model": "ols", "target": "y", "task": "regression", "test_size": 0, "cv": 0}
+_BARE = {"figures": "none", "word": False, "quiet": True}
 
 
 def compare(data: Path, folder: Path) -> list[dict[str, str]]:
     rows = []
     for name, truth in json.loads((data / CERTIFIED).read_bytes()).items():
         source, degree, intercept = data / "nist" / f"{name}.csv", truth["degree"], truth["intercept"]
-        model = {"model": "ols", "target": "y", "degree": degree, "intercept": intercept}
-        run = krr_tool.run(
-            source, **model, test_size=0, cv=0, out=folder, figures="none", word=False, quiet=True
-        )
+        run = krr_tool.run(source, degree=degree, intercept=intercept, out=folder, **_MODEL, **_BARE)
         table = pd.read_csv(source, float_precision="round_trip")
         y = table.pop("y").to_numpy()
         design = PolynomialFeatures(degree, include_bias=intercept).fit_transform(table.astype(float))
