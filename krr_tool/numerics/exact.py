@@ -7,6 +7,7 @@ intercept it is b = 0 and c = u. Shapes: z is (n, p), y and c are (n, k), b is (
 import numpy as np
 
 from krr_tool.numerics import lapack
+from krr_tool.numerics.shifted import solve_shifted
 from krr_tool.runtime.arrays import Floats, blocks
 from krr_tool.runtime.kernels import Kernel
 
@@ -29,7 +30,7 @@ def solve_path(
     kernel: Kernel, z: Floats, y: Floats, alphas: Floats, intercept: bool
 ) -> list[tuple[Floats, Floats]]:
     """c and b for each λ, from one decomposition."""
-    solved = lapack.solve_shifted(_lower_triangle(kernel, z), _right_sides(y, intercept), alphas)
+    solved = solve_shifted(_lower_triangle(kernel, z), _right_sides(y, intercept), alphas)
     return [_weights_and_intercept(sides, y, intercept) for sides in solved]
 
 

@@ -27,7 +27,7 @@ def _routine(name: str) -> Any:
     return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 
-def _call(name: str, *arguments: Any) -> None:
+def call(name: str, *arguments: Any) -> None:
     """Pass everything by reference, and each matrix with its leading dimension after it."""
     references: list[Any] = []
     for argument in arguments:
@@ -50,71 +50,48 @@ def _leading_dimension(matrix: Floats) -> int:
     return max(matrix.strides[1] // matrix.itemsize, len(matrix), 1)
 
 
-def _succeeds(name: str, *arguments: Any) -> bool:
+def succeeds(name: str, *arguments: Any) -> bool:
+    """Call a routine whose last argument is INFO."""
     info = np.zeros(1, np.intc)
-    _call(name, *arguments, info)
+    call(name, *arguments, info)
     return bool(info[0] == 0)
 
 
-def _workspace(rows: int) -> tuple[Floats, int]:
+def workspace(rows: int) -> tuple[Floats, int]:
     size = _WORK_PER_ROW * (rows + 2 * _WORK_PER_ROW)
     return np.empty(size), size
 
 
 def subtract_product(target: Floats, left: Floats, right: Floats) -> None:
     """target −= left·rightᵀ"""
-    _call("dgemm", "N", "T", *target.shape, left.shape[1], -1.0, left, right, 1.0, target)
+    call("dgemm", "N", "T", *target.shape, left.shape[1], -1.0, left, right, 1.0, target)
 
 
 def add_gram(target: Floats, columns: Floats) -> None:
     """The lower triangle of target += columns·columnsᵀ"""
-    _call("dsyrk", "L", "N", *columns.shape, 1.0, columns, 1.0, target)
+    call("dsyrk", "L", "N", *columns.shape, 1.0, columns, 1.0, target)
 
 
 def solve_lower(lower: Floats, target: Floats, *, transposed: bool = False, right: bool = False) -> None:
     """target ← L⁻¹·target, with Lᵀ for L if `transposed`, and as target·L⁻¹ if `right`."""
     side, form = "R" if right else "L", "T" if transposed else "N"
-    _call("dtrsm", side, "L", form, "N", *target.shape, 1.0, lower, target)
+    call("dtrsm", side, "L", form, "N", *target.shape, 1.0, lower, target)
 
 
 def cholesky(matrix: Floats) -> bool:
     """Overwrite the lower triangle with L; false if the matrix is not positive definite."""
-    return _succeeds("dpotrf", "L", len(matrix), matrix)
+    return succeeds("dpotrf", "L", len(matrix), matrix)
 
 
 def pivoted_cholesky(matrix: Floats, tolerance: float) -> tuple[Ints, Floats]:
     """The rows whose pivots exceed the tolerance, and their Cholesky factor. Destroys the matrix."""
     size = len(matrix)
     pivots, rank = np.zeros(size, np.intc), np.zeros(1, np.intc)
-    _succeeds("dpstrf", "L", size, matrix, pivots, rank, tolerance, np.empty(2 * size))
+    succeeds("dpstrf", "L", size, matrix, pivots, rank, tolerance, np.empty(2 * size))
     return pivots[: rank[0]].astype(np.intp) - 1, np.asfortranarray(matrix[: rank[0], : rank[0]])
 
 
 def solve_symmetric(matrix: Floats, target: Floats) -> bool:
     """target ← A⁻¹·target from A's lower triangle, which is destroyed; false if A is singular."""
     size = len(matrix)
-    return _succeeds("dsysv", "L", *target.shape, matrix, np.zeros(size, np.intc), target, *_workspace(size))
-
-
-def solve_shifted(matrix: Floats, right_sides: Floats, shifts: Floats) -> Floats:
-    """(A + λI)⁻¹B for each λ, as (shifts, n, k), from A's lower triangle, which is destroyed.
-
-    With A = QTQᵀ and T tridiagonal, this is Q(T + λI)⁻¹QᵀB: one O(n³) reduction, then O(n²) for
-    each λ. A need not be definite; where A + λI is singular the solution is NaN.
-    """
-    size, outputs = right_sides.shape
-    diagonal, beside, reflectors = np.empty(size), np.empty(size), np.empty(size)
-    _succeeds("dsytrd", "L", size, matrix, diagonal, beside, reflectors, *_workspace(size))
-
-    def apply_q(form: str, target: Floats) -> Floats:
-        work = _workspace(target.shape[1])
-        _succeeds("dormtr", "L", "L", form, *target.shape, matrix, reflectors, target, *work)
-        return target
-
-    rotated = apply_q("T", np.array(right_sides, order="F"))
-    solutions = np.repeat(rotated.T[None], len(shifts), axis=0)
-    for shift, solution in zip(shifts, solutions, strict=True):
-        if not _succeeds("dgtsv", size, outputs, beside.copy(), diagonal + shift, beside.copy(), solution.T):
-            solution[:] = np.nan
-    apply_q("N", solutions.reshape(-1, size).T)
-    return solutions.transpose(0, 2, 1)
+    return succeeds("dsysv", "L", *target.shape, matrix, np.zeros(size, np.intc), target, *workspace(size))

@@ -11,6 +11,7 @@ import numpy as np
 
 from krr_tool.numerics import lapack
 from krr_tool.numerics.exact import finite
+from krr_tool.numerics.shifted import solve_shifted
 from krr_tool.runtime.arrays import Floats, blocks
 from krr_tool.runtime.kernels import Kernel
 
@@ -76,7 +77,7 @@ def solve_path(basis: Basis, sums: Moments, alphas: Floats) -> list[tuple[Floats
     gram = np.asfortranarray(sums.gram - sums.count * np.outer(mean, mean).T)
     cross = sums.cross[:, :-1] - sums.count * np.outer(mean, y_mean)
     solutions = []
-    for ridge in lapack.solve_shifted(gram, cross, alphas):
+    for ridge in solve_shifted(gram, cross, alphas):
         weights = np.array(ridge, order="F")
         lapack.solve_lower(basis.lower, weights, transposed=True)
         solutions.append((weights, y_mean - mean @ ridge - basis.origin @ weights))

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.kernel_ridge import KernelRidge
-from studies import EVERY_KERNEL, kernel_name, seeded, slow_solve
+from studies import EVERY_KERNEL, kernel_name, slow_solve
 
 from krr_tool.numerics import exact, lapack
 from krr_tool.runtime.kernels import Kernel
@@ -78,23 +76,6 @@ def test_leave_one_out_equals_refitting(kernel, intercept, alphas):
         for row, others in enumerate(~np.eye(len(z), dtype=bool)):
             weights, offset = slow_solve(matrix[others][:, others], y[others], alpha, intercept)
             assert_allclose(found[2][row], matrix[row, others] @ weights + offset, rtol=1e-6)
-
-
-@seeded
-@given(st.integers(1, 40), st.integers(1, 4), st.integers(1, 4), st.sampled_from("CF"), st.integers(0, 999))
-def test_the_tridiagonal_path_for_any_shape_and_memory_order(size, outputs, count, order, seed):
-    random = np.random.RandomState(seed)
-    half, shifts = random.normal(size=(size, size)), random.uniform(0.1, 5, count)
-    matrix, sides = half + half.T, np.array(random.normal(size=(size, outputs)), order=order)
-    lower = np.asfortranarray(np.where(np.tri(size), matrix, np.nan))  # the rest must not be read
-    for shift, solution in zip(shifts, lapack.solve_shifted(lower, sides, shifts), strict=True):
-        assert_allclose((matrix + shift * np.eye(size)) @ solution, sides, atol=1e-8)
-
-
-def test_a_singular_shift_spoils_only_its_own_solution():
-    solved = lapack.solve_shifted(np.asfortranarray(np.diag([-1.0, 1])), np.ones((2, 1)), np.array([1.0, 3]))
-    assert np.isnan(solved[0]).all()
-    assert_allclose(solved[1], [[0.5], [0.25]])
 
 
 def test_a_singular_system_gives_nan():
