@@ -70,11 +70,14 @@ def is_definite(kernel: Kernel) -> bool:
 
 
 @np.errstate(all="ignore")
-def rounding_error(kernel: Kernel, centres: Floats, weights: Floats) -> float:
-    """About how far rounding can move a prediction: ε · max|k| · ‖c‖."""
+def rounding_errors(kernel: Kernel, centres: Floats, weight_sets: list[Floats]) -> Floats:
+    """For each c, about how far rounding can move a prediction: ε · max|k| · ‖c‖."""
     farthest = centres[[np.square(centres).sum(axis=1).argmax()]]
     largest = np.abs(kernel(farthest, centres)).max()
-    return float(np.finfo(float).eps * largest * np.linalg.norm(weights))
+    lengths = np.array([np.linalg.norm(weights) for weights in weight_sets])
+    return float(np.finfo(float).eps * largest) * lengths
+        np.finfo(float).eps * largest
+    )
 
 
 def finite(values: Floats) -> Floats:

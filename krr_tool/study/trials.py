@@ -75,7 +75,7 @@ def rounding_errors(model: Model, data: Dataset, rows: Ints, alphas: int) -> Flo
     y = np.log(data.targets(rows)) if model.log_target else data.targets(rows)
     unit = float(y.std()) if np.ptp(y) else float(np.abs(y).max()) or 1.0
     parts = np.split(function.weights, alphas, axis=1)
-    return np.array([exact.rounding_error(function.kernel, function.centres, part) / unit for part in parts])
+    return exact.rounding_errors(function.kernel, function.centres, parts) / unit
 
 
 def require_precision(model: Model, data: Dataset, rows: Ints) -> float:
