@@ -76,8 +76,6 @@ def rounding_errors(kernel: Kernel, centres: Floats, weight_sets: list[Floats]) 
     largest = np.abs(kernel(farthest, centres)).max()
     lengths = np.array([np.linalg.norm(weights) for weights in weight_sets])
     return float(np.finfo(float).eps * largest) * lengths
-        np.finfo(float).eps * largest
-    )
 
 
 def finite(values: Floats) -> Floats:
