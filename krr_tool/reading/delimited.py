@@ -50,11 +50,14 @@ def read_delimited(file: str, content: bytes, encoding: str | None) -> Grid:
 def _detect_encoding(file: str, content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
+    # The library scores text as prose: by default it finds many a table too messy, and can rank
+    # a garbled reading above UTF-8, which is never valid by accident.
+    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=1)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise DataError(
             f"{file} is neither a workbook nor text in a known encoding. Save it as .xlsx or as CSV UTF-8, "
-            "or name its encoding with --encoding."
+            "or name its encoding, as in --encoding gbk."
         )
     return match.encoding
 
@@ -76,14 +79,15 @@ def _find_separator(sample: str) -> str:
     lines = {separator: _agreeing_lines(sample, separator) for separator in SEPARATORS + LAST_RESORTS}
     shares = {separator: _share_of_numbers(records[-10:]) for separator, records in lines.items()}
     weights = {separator: float(len(lines[separator])) for separator in SEPARATORS}
-    weights |= {separator: len(lines[separator]) / 3 for separator in LAST_RESORTS if shares[separator] > 0.3}
+    weights |= {separator: len(lines[separator]) / 3 for separator in LAST_RESORTS if shares[separator] > 0.1}
     likely = [separator for separator, weight in weights.items() if weight >= 0.8 * max(weights.values())]
     return max(likely, key=lambda separator: (shares[separator], weights[separator]))
 
 
 def _share_of_numbers(records: list[list[str]]) -> float:
+    """By characters, because a split at decimal commas also leaves numbers, but short ones."""
     fields = [field for record in records for field in record[:100]]
-    return sum(either_number(field) is not None for field in fields) / max(len(fields), 1)
+    return sum(len(field) for field in fields if either_number(field)) / max(sum(map(len, fields)), 1)
 
 
 def _agreeing_lines(sample: str, separator: str) -> list[list[str]]:
