@@ -96,6 +96,8 @@ def _header_part(
         return "names"
     if all(RULE.fullmatch(cell) for cell in cells if cell) or _numbers_the_columns(profile, row, cells):
         return "unused"
+    if set(cells) <= {"", "-"} and numeric.any() and filled[numeric].all():  # none of them has a unit
+        return "unused"
     if profile.has_data_words(row, numeric):
         return None
     numbers, words = profile.numbers(row), profile.words(row) & numeric & filled

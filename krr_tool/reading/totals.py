@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from krr_tool.reading.grid import distinct
+from krr_tool.reading.grid import distinct, one_line
 from krr_tool.reading.header import Header
 from krr_tool.reading.numbers import either_number
 from krr_tool.reading.profile import SAMPLED_ROWS, Profile
@@ -14,6 +14,7 @@ from krr_tool.runtime.arrays import Ints
 from krr_tool.runtime.labels import label_key
 
 LABEL_COLUMNS = 3  # a subtotal's label can follow a row number and the name of its group
+MAX_SUMMARY_ROWS = 12
 MAX_SUMMED_ROWS = 5_000  # tables longer than this are not totalled by hand
 
 
@@ -21,7 +22,8 @@ def labelled_totals(profile: Profile, header: Header, rows: Ints) -> list[int]:
     """The positions of totals and statistics that say what they are, wherever they stand."""
     totals: list[int] = []
     doubtful: list[int] = []
-    for column, key, found in _labels(profile, header, rows):
+    labels = list(_labels(profile, header, rows))
+    for column, key, found in labels:
         among_numbers = header.numeric[column]
         if TOTAL.fullmatch(key) or (PLAIN_TOTAL.fullmatch(key) and (among_numbers or len(found) == 1)):
             totals += found
@@ -38,7 +40,21 @@ def labelled_totals(profile: Profile, header: Header, rows: Ints) -> list[int]:
             )
             totals += [row] if confirmed else []
         first = row + 1
-    return totals
+    return totals + _closing_statistics(profile, rows, labels)
+
+
+def _closing_statistics(profile: Profile, rows: Ints, labels: list[tuple[int, str, list[int]]]) -> list[int]:
+    """Two statistics in a row near the foot begin a summary, which can go on with labels of any kind."""
+    foot = rows[max(len(rows) - MAX_SUMMARY_ROWS, len(rows) // 2) :].tolist()
+    columns = {found[0]: column for column, _, found in labels if len(found) == 1}
+    start = next((row for row in foot if row in columns and row + 1 in columns), None)
+    if start is None:
+        return []
+    cells = profile.grid.columns[columns[start]]
+    summary = [row for row in foot if row >= start and profile.numbers(row).any()]
+    names = {one_line(cell) for cell in cells[summary]} - {""}
+    are_new = len(names) == len(summary) and names.isdisjoint(cells[rows[0] : start].tolist())
+    return summary if are_new and not any(name[-1].isdigit() for name in names) else []
 
 
 def _labels(profile: Profile, header: Header, rows: Ints) -> Iterator[tuple[int, str, list[int]]]:

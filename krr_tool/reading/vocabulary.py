@@ -40,8 +40,8 @@ TOTAL = re.compile(
 PLAIN_TOTAL = re.compile(rf"(?:totals?|sum|总和|求和|共计|全 ?[国省市区县]|national total){_QUALIFIER}")
 STATISTIC = re.compile(
     r"(?:.{0,4}(?:平 ?均[值数]?|均 ?值)|(?:相对)?标准偏?差|标准误差?|方差|极差|中位数|最[大小]值|变异系数"
-    r"|mean|average|avg|median|overall|r?s\.?d\.?|sem|std\.? ?(?:dev\.?)?|stdev|standard (?:deviation|error)"
-    rf"|(?:max|min)(?:imum)?|count)(?: ?±.*)?{_QUALIFIER}"
+    r"|mean|average|avg|median|overall|r?s\.?d\.?|sem|c\.?v\.?|std\.? ?(?:dev\.?)?|stdev"
+    rf"|standard (?:deviation|error)|(?:max|min)(?:imum)?|count)(?: ?±.*)?{_QUALIFIER}"
 )
 
 NOTES_SHEET = re.compile(
@@ -53,7 +53,7 @@ DATE_NAME = re.compile(r"(?:.*(?:日 ?期|年月日?)|(?:.*[ _])?date(?:[ _]?tim
 TIME_NAME = re.compile(r".*(?:时间|时刻|time|hour).*")
 RATIO_NAME = re.compile(r".*(?:比|\bratio).*")
 ID_NAME = re.compile(
-    r".*(?:序 ?号|编 ?号|代码|编码|号码|code)"
+    r".*(?:序 ?号|编 ?号|代码|编码|号码|联系电话|code)"
     r"|.*(?:[学工证账单卡]|样[本品]|[试实]验|试[样件]|病[例案历]|住院|门诊|手机)号"
     r"|(?:.*[^a-z])?(?:id|no)\.?|id[ _].*"
 )

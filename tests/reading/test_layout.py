@@ -54,7 +54,7 @@ def test_a_second_language_under_the_names_is_not_data(save):
     assert notices(reading)["unused_header"]["rows"] == ["2"]
 
 
-@pytest.mark.parametrize("marks", [["甲", 1, 2, 3], ["", "(1)", "(2)", "(3)"], ["----"] * 4])
+@pytest.mark.parametrize("marks", [["甲", 1, 2, 3], ["", "(1)", "(2)", "(3)"], ["----"] * 4, ["-"] * 4])
 def test_column_numbers_and_rules_under_the_names_are_not_data(save, marks):
     assert analysed(read(save([HEADER, marks, *ROWS]))) == TABLE
 
@@ -142,6 +142,19 @@ def test_a_total_at_the_foot_is_skipped(save, foot):
     reading = read(save([*TABLE, foot]))
     assert analysed(reading) == TABLE
     assert notices(reading)["skipped_totals"]["rows"] == ["8"]
+
+
+@pytest.mark.parametrize("first", [MEANS, [30, 3, 50]], ids=["true-mean", "stale-mean"])
+def test_a_summary_may_go_on_with_any_labels(save, first):
+    foot = [["平均值", *first], ["标准差", 9.3, 1.4, 7.7], ["偏度", 0.2, 0.7, 0.1], ["背景值", 25, 3, 60]]
+    reading = read(save([*TABLE, *foot]))
+    assert analysed(reading) == TABLE
+    assert notices(reading)["skipped_totals"]["rows"] == ["8-11"]
+
+
+def test_data_after_a_groups_statistics_are_kept(save):
+    statistics = [["平均值", 30.23, 3.32, 59.18], ["标准差", 9.3, 1.4, 7.7]]
+    assert analysed(read(save([*TABLE, *statistics, *ROWS[:2]]))) == [*TABLE, *ROWS[:2]]
 
 
 def test_a_national_total_and_subtotals_are_skipped(save):

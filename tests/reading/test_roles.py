@@ -17,7 +17,10 @@ SCATTERED = [17, 4, 29, 8, 52, 11]
         ("x", ["", "", "漏液", "", "", ""], "remarks"),
         ("x", list("赵钱孙李周赵"), "distinct_text"),
         ("样品编号", [f"S{number}" for number in COUNT], "id"),
-        *((name, SCATTERED, "id") for name in ("序号", "编号", "id", "No.", "SampleID", "city_code", "学号")),
+        *(
+            (name, SCATTERED, "id")
+            for name in ("序号", "编号", "id", "No.", "SampleID", "city_code", "联系电话")
+        ),
         *((name, COUNT, "id") for name in ("", "Unnamed: 0", "No", "index", "run")),
     ],
 )
