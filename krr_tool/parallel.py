@@ -87,6 +87,7 @@ def _connect(address: str) -> Iterator[Any]:
         log = logging.getLogger("distributed.client")
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
+        logging.getLogger("asyncio").addFilter(_is_not_abandoned_download)  # logged as late as at exit
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
             stack.callback(client.close)
@@ -98,6 +99,10 @@ def _connect(address: str) -> Iterator[Any]:
             ) from error
         _require_same_release(client)
         yield client
+
+
+def _is_not_abandoned_download(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "AllExit")
 
 
 def _release() -> str:
@@ -139,8 +144,10 @@ def _on_cluster(client: Any, tasks: Sequence[Callable[[], Outcome]]) -> Iterator
 
 
 def _wait_for(client: Any, future: Any) -> Any:
+    seconds = 1
     while True:
         try:
-            return future.result(timeout=1)
+            return future.result(timeout=seconds)
         except TimeoutError:
+            seconds *= 2  # the timeout also cuts off a result's download, which then starts again
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)

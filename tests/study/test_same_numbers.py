@@ -9,6 +9,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -78,6 +79,18 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(ResourceError, match=f"answers at {address}.*leave out --scheduler"):
             study(curved(30), scheduler=address, **FIXED)
+
+
+def test_a_result_that_is_slow_to_download_arrives():
+    def download(timeout):
+        assert future.result.call_count < 10
+        if timeout < 30:
+            raise TimeoutError
+        return "result"
+
+    future = Mock(**{"result.side_effect": download})
+    cluster = Mock(**{"submit.return_value": future, "nthreads.return_value": {"worker": 1}})
+    assert next(parallel.Workers(jobs=1, cluster=cluster).map("stage", [int, int])) == "result"
 
 
 @contextmanager
