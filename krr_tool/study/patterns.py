@@ -108,6 +108,8 @@ def _strengths(known: Dataset, name: str) -> dict[str, float]:
 def _blocks(data: Dataset, *tables: Mapping[str, NDArray[Any]]) -> Pattern | None:
     """A column of labels or integer codes, each of which fills one run of rows."""
     for name, values in (column for table in tables for column in table.items()):
+        if list(data.features) == [name]:  # the only feature is the treatment, and cannot name the unit
+            continue
         runs = 1 + int((values[1:] != values[:-1]).sum())
         if (
             runs > len(data) / 1.8
@@ -138,6 +140,7 @@ def _nearly_equal_rows(data: Dataset, copies: Bools) -> Pattern | None:
         share = repeats.shared_share(keys[~copies])
         if (
             share >= _REPEATED_SHARE
+            and round(share * (~copies).sum()) >= LEAST_AUDITED_ROWS
             and share > repeats.shared_share(identity.by_chance(column)) + 0.2
             and _by_design(identity, column, ~copies)
         ):

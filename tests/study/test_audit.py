@@ -136,6 +136,16 @@ def test_a_measurement_that_repeats_in_blocks_names_no_unit(exclude):
     assert not variants(curved(100).assign(dose=np.arange(100) // 5 + 0.25), exclude=exclude)
 
 
+def test_the_only_feature_names_no_unit():
+    assert not variants(curved(60)[["y"]].assign(spray=np.repeat([*"ABCDEF"], 10)))
+
+
+def test_a_few_alike_rows_in_a_small_table_are_not_units():
+    table = curved(40)
+    table.loc[:7, ["a", "b", "c"]] = table.loc[20:27, ["a", "b", "c"]].to_numpy()
+    assert not variants(table)
+
+
 def test_ordered_rows_are_scored_as_time_would():
     table = wandering()
     (finding,) = study(table, **FIXED, test_size=0).findings
