@@ -52,6 +52,7 @@ class Column:
         self._dashes = where([key in MISSING_AMONG_NUMBERS for key in keys])
         self.values[self._marked] = np.nan
         self.words = np.isnan(self.values) & ~self._marked & ~self._dashes
+        self._is_plain = not any(numbers) and not marked_values
         self._grouped = any(number and number.grouped for number in numbers)
         self._bracketed = any(number and number.bracketed for number in numbers)
         self._symbols = {
@@ -169,6 +170,24 @@ class Column:
     def codes(self) -> Floats:
         """Each row's index into `levels`; NaN for a gap."""
         return np.where(self.gaps, np.nan, self._coding[1])
+
+    def as_stored(self) -> Cells:
+        """As a spreadsheet would hold them: a text file's plain numbers are numbers, unless like 007."""
+        if self.cells.dtype != TEXT or self.kind != "numbers":
+            return self.cells
+        values = self.values if self._is_plain else plain_numbers(self.cells, self.decimal)
+        is_whole = values == np.trunc(values)
+        is_code = (np.strings.startswith(self.cells, "0") & (values >= 1)) | (np.abs(values) >= 1e15)
+        if np.strings.isdecimal(self.cells[is_code]).any():
+            return self.cells
+        if is_whole.all() and not is_code.any():
+            return values.astype(np.int64)
+        texts = np.isnan(values) & (self.cells != "")
+        if not texts.any():
+            return values
+        mixed = values.astype(object)
+        mixed[texts] = self.cells[texts]
+        return mixed
 
     def place(self, row: int) -> str:
         return f"{self.table.place}, row {self.table.raw.rows[row]}, column {quoted(self.name)}"

@@ -1,6 +1,7 @@
 """A table for a model that exists: the model says which columns there are and what each holds."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date, time, timedelta
 from typing import TYPE_CHECKING
 
@@ -83,7 +84,10 @@ def _read(
     if target in columns:
         y, target_notices = _read_target(columns[target], classes)
         notices += target_notices
-    return NewRows(table.raw, values, y, (*table.notices, *notices))
+    cells = list(table.raw.cells)
+    for name, index in found.items():
+        cells[index] = cells[index] if features.get(name, bool(classes)) else columns[name].as_stored()
+    return NewRows(replace(table.raw, cells=cells), values, y, (*table.notices, *notices))
 
 
 def _match_columns(table: Table, wanted: Sequence[str]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """A file as a dataset to analyse."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from krr_tool.reading.grid import Cells, quoted
 from krr_tool.reading.limits import MAX_COLUMNS, MAX_LEVELS, within_memory
 from krr_tool.reading.roles import assign_roles, explain_reasons, resolve_flags
 from krr_tool.reading.target import read_target
-from krr_tool.reading.times import read_times, readable_dates
+from krr_tool.reading.times import holds_dates, read_times, readable_dates
 
 FEATURE_ROLES = ("numeric", "categorical")
 
@@ -53,7 +54,10 @@ def read_table(file: str, content: bytes, options: TableOptions) -> Reading:
             _summary(columns[name], roles[name], reasons.get(name), name in labelled) for name in names
         ]
         dates = readable_dates(columns[name] for name in names if roles[name] == "ignored")
-        return Reading(source, table.raw, tuple(summaries), dataset, (*notices, *target_notices), dates)
+        # As a number, the month 2024.10 would be 2024.1.
+        cells = [column.cells if holds_dates(column) else column.as_stored() for column in columns.values()]
+        raw = replace(table.raw, cells=cells)
+        return Reading(source, raw, tuple(summaries), dataset, (*notices, *target_notices), dates)
 
 
 def _read_features(

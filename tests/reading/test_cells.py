@@ -183,3 +183,17 @@ def test_the_raw_table_keeps_ids_as_they_came(save, form):
     assert reading.raw.cells[0].tolist() == ids
     assert roles(reading)["x"] == "id"
     assert len(set(read(save(with_column("x", ids)), group="x").dataset.groups)) == 6
+
+
+@pytest.mark.parametrize(
+    ("cells", "stored"),
+    [
+        (["1", "0", "-30"], [1, 0, -30]),
+        (["0.50", "", "2e20"], [0.5, None, 2e20]),
+        (["1.5", "NA", "-200", "2.5", "1,234.5"], [1.5, "NA", -200, 2.5, "1,234.5"]),
+        (["2024.9", "2024.10", "2024.11"], ["2024.9", "2024.10", "2024.11"]),
+    ],
+)
+def test_the_raw_table_has_a_text_files_numbers_as_numbers(cells, stored):
+    name = "年月" if cells == stored else "x"
+    assert values(read(with_column(name, cells * 2, at=1), na=("-200",)).raw.cells[1]) == stored * 2

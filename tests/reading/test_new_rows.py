@@ -100,3 +100,7 @@ def test_a_dataframe_keeps_every_row_whatever_its_types():
     )
     new = read_frame_rows(frame, ReadOptions(), FEATURES, "产率", ())
     assert features(new) == [["合计", 20, 3.1], [None, None, None], ["西部", 31, 1.5]]
+
+
+def test_the_models_numbers_are_handed_back_as_numbers():
+    assert [values(cells) for cells in new_rows(TABLE).raw.cells] == [*map(list, zip(*ROWS, strict=True))]
