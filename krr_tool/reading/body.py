@@ -17,9 +17,7 @@ from krr_tool.reading.vocabulary import (
     MEASUREMENT,
     NO_VALUE,
     NOTE,
-    PLAIN_TOTAL,
-    STATISTIC,
-    TOTAL,
+    could_label_a_summary,
 )
 from krr_tool.runtime.arrays import Bools, Ints
 from krr_tool.runtime.labels import label_key
@@ -154,10 +152,11 @@ def _footer(profile: Profile, header: Header, rows: Ints) -> str | None:
     label = int(words.argmax())
     if not words.any() or numbers[:label].sum() > 1 or named.sum() == 1:
         return None
-    if not header.numeric[label] and grid.columns[label][row] in grid.columns[label][rows[:-1]]:
+    is_repeated = grid.columns[label][row] in grid.columns[label][rows[:-1]]
+    if is_repeated and not header.numeric[label]:
         return None
-    if any(pattern.fullmatch(keys[label]) for pattern in (STATISTIC, PLAIN_TOTAL, TOTAL)):
-        return "skipped_totals" if grid.columns[label][row] not in grid.columns[label][rows[:-1]] else None
+    if could_label_a_summary(keys[label]):
+        return None if is_repeated else "skipped_totals"
     if not _is_prose(profile, grid.columns[label][row]):
         return None
     # The K1, K2 and R under an orthogonal array stand among its run numbers, and have no response.

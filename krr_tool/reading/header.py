@@ -103,9 +103,8 @@ def _header_part(
     numbers, words = profile.numbers(row), profile.words(row) & numeric & filled
     keys = [label_key(cells[column]) for column in np.flatnonzero(words)]
     if numbers.any():
-        if (
-            len(keys) > 1 and mostly_units(keys) and set(profile.values(row)) == {1}
-        ):  # the unit of a pure number
+        # 1 is the unit of a pure number.
+        if len(keys) > 1 and mostly_units(keys) and set(profile.values(row)) == {1}:
             return "units"
         return "names" if _numbers_complete_names(profile, row, filled, names) else None
     # N, P and K are names where they have none above them.

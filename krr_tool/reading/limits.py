@@ -11,6 +11,7 @@ MAX_COMPRESSION = 200  # of a workbook above SMALL_UNZIPPED_BYTES; real ones sta
 SMALL_UNZIPPED_BYTES = 50 * 2**20
 MAX_TEXT_CELLS = 50_000_000
 MAX_SHEET_CELLS = 20_000_000  # a workbook's cell takes four times the memory of a CSV's
+SHEET_CELL_BYTES = 48  # what even an empty cell takes while its sheet is read
 MAX_COLUMNS = 10_000  # in a text file, and of any table's features after one-hot encoding
 MAX_LEVELS = 1_000
 MAX_CLASSES = 50

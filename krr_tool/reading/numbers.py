@@ -77,25 +77,31 @@ def either_number(cell: object) -> Number | None:
 
 def plain_numbers(cells: Cells, decimal: str) -> Floats:
     """Quickly, the cells that need no interpretation; NaN for the others."""
-    values = np.empty(len(cells))
+    values = np.full(len(cells), np.nan)
     for block in blocks(len(cells), 10_000):
-        part = cells[block].tolist()
+        part = cells[block]
         if cells.dtype != TEXT:
-            values[block] = [cell if isinstance(cell, int | float) else np.nan for cell in part]
-            continue
-        # float() would take 1_000, and 1.234 whatever the decimal mark.
-        if decimal == "," or "_" in "".join(part):
-            part = [cell.translate(_FOR_FLOAT[decimal]) for cell in part]
-        try:
-            values[block] = np.fromiter(map(float, part), float, len(part))
-        except ValueError:
-            values[block] = list(map(_float_or_nan, part))
+            values[block] = [cell if isinstance(cell, int | float) else np.nan for cell in part.tolist()]
+        else:
+            # Without blanks and words, so that a gap does not send its block the slow way.
+            likely = (part != "") & (part < "A")
+            values[block][likely] = _floats((part if likely.all() else part[likely]).tolist(), decimal)
     values[np.isinf(values)] = np.nan
     return values
 
 
+def _floats(texts: list[str], decimal: str) -> Floats:
+    # float() would take 1_000, and 1.234 whatever the decimal mark.
+    if decimal == "," or "_" in "".join(texts):
+        texts = [text.translate(_FOR_FLOAT[decimal]) for text in texts]
+    try:
+        return np.fromiter(map(float, texts), float, len(texts))
+    except ValueError:
+        return np.fromiter(map(_float_or_nan, texts), float, len(texts))
+
+
 def _float_or_nan(text: str) -> float:
     try:
-        return float(text or "nan")
+        return float(text)
     except ValueError:
         return math.nan

@@ -9,7 +9,7 @@ import numpy as np
 from krr_tool.errors import DataError, OptionError
 from krr_tool.options import TableOptions
 from krr_tool.reading.columns import Column, sample
-from krr_tool.reading.grid import one_line, quoted
+from krr_tool.reading.grid import first_few, one_line, quoted
 from krr_tool.reading.names import find_column
 from krr_tool.reading.times import holds_dates
 from krr_tool.reading.vocabulary import COUNTER_NAME, ID_NAME, REMARKS_NAME
@@ -96,8 +96,8 @@ def explain_reasons(columns: Sequence[Column], reasons: dict[str, str]) -> str:
     """A sentence for a refusal, with a space before it."""
     if len(columns) == 1:
         return " It has only one column; in a text file, columns are separated by commas, semicolons or tabs."
-    left_out = [f"{quoted(name)} ({reason.replace('_', ' ')})" for name, reason in list(reasons.items())[:8]]
-    return f" Left out: {', '.join(left_out)}." if left_out else ""
+    left_out = [f"{quoted(name)} ({reason.replace('_', ' ')})" for name, reason in reasons.items()]
+    return f" Left out: {', '.join(first_few(left_out))}." if left_out else ""
 
 
 def _feature_role(column: Column, categorical: bool) -> str:

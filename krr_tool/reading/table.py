@@ -1,7 +1,7 @@
 """The table in a grid: named columns of data rows, still untyped."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
@@ -26,7 +26,7 @@ class Table:
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
-    units: Mapping[str, str] | None = None
+    units: Mapping[str, str] = field(default_factory=dict)
     unnamed: frozenset[str] = frozenset()  # the names that were made up
     numeric: frozenset[str] = frozenset()  # the columns that begin with numbers
     notices: tuple[Notice, ...] = ()

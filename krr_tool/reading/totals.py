@@ -9,7 +9,7 @@ from krr_tool.reading.grid import distinct, one_line
 from krr_tool.reading.header import Header
 from krr_tool.reading.numbers import either_number
 from krr_tool.reading.profile import SAMPLED_ROWS, Profile
-from krr_tool.reading.vocabulary import PLAIN_TOTAL, STATISTIC, TOTAL
+from krr_tool.reading.vocabulary import PLAIN_TOTAL, TOTAL, could_label_a_summary
 from krr_tool.runtime.arrays import Ints
 from krr_tool.runtime.labels import label_key
 
@@ -27,7 +27,7 @@ def labelled_totals(profile: Profile, header: Header, rows: Ints) -> list[int]:
         among_numbers = header.numeric[column]
         if TOTAL.fullmatch(key) or (PLAIN_TOTAL.fullmatch(key) and (among_numbers or len(found) == 1)):
             totals += found
-        elif STATISTIC.fullmatch(key) or PLAIN_TOTAL.fullmatch(key):
+        else:
             (totals if among_numbers else doubtful).extend(found)
     # "Average" may be a level, so its numbers must sum up the rows since the last such row.
     first, confirmed = int(rows[0]), False
@@ -71,10 +71,8 @@ def _labels(profile: Profile, header: Header, rows: Ints) -> Iterator[tuple[int,
             candidates = candidates[grid.lettered(column)[candidates]]
         cells, codes = distinct(grid.columns[column][candidates])
         for code, cell in enumerate(cells):
-            if isinstance(cell, str) and not cell[-1].isdigit():
-                key = label_key(cell)
-                if TOTAL.fullmatch(key) or PLAIN_TOTAL.fullmatch(key) or STATISTIC.fullmatch(key):
-                    yield column, key, candidates[codes == code].tolist()
+            if isinstance(cell, str) and not cell[-1].isdigit() and could_label_a_summary(label_key(cell)):
+                yield column, label_key(cell), candidates[codes == code].tolist()
 
 
 def unlabelled_totals(profile: Profile, rows: Ints) -> list[int]:

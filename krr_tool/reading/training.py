@@ -43,7 +43,7 @@ def read_table(file: str, content: bytes, options: TableOptions) -> Reading:
             classes=classes,
             groups=by_role["group"].codes() if "group" in by_role else None,
             times=read_times(by_role["time"]) if "time" in by_role else None,
-            units=table.units or {},
+            units=table.units,
         )
         notices = [*table.notices, *decimal_notices, *_column_notices(columns, roles, reasons)]
         if options.target is None:

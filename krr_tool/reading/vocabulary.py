@@ -68,5 +68,9 @@ POSITIVE_LABELS = frozenset(
 )
 
 
+def could_label_a_summary(key: str) -> bool:
+    return any(pattern.fullmatch(key) for pattern in (TOTAL, PLAIN_TOTAL, STATISTIC))
+
+
 def mostly_units(keys: list[str]) -> bool:
     return bool(keys) and 2 * sum(bool(UNIT_CELL.fullmatch(key)) for key in keys) >= len(keys)

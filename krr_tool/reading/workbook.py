@@ -17,6 +17,7 @@ from krr_tool.reading.limits import (
     MAX_FILE_BYTES,
     MAX_SHEET_CELLS,
     MAX_UNZIPPED_BYTES,
+    SHEET_CELL_BYTES,
     SMALL_UNZIPPED_BYTES,
 )
 from krr_tool.reading.names import matching
@@ -59,8 +60,7 @@ class Workbook:
                     f"{MAX_FILE_BYTES // 2**20} MiB. Delete the columns of long text."
                 )
             sheet = self._book.get_sheet_by_name(name)
-            (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (0, 0)
-            self._check_extent(name, bottom + 1, right + 1)
+            (top, left), (_, right) = sheet.start or (0, 0), sheet.end or (0, 0)
             rows = sheet.to_python()
             merges = sheet.merged_cell_ranges or survey.merges
         for row, column in survey.uncalculated:
@@ -111,6 +111,8 @@ class Workbook:
                 f"makes more than the limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cell out there "
                 "(Ctrl+End goes to it), or save the table as CSV."
             )
+        # Short of memory, numpy raises where calamine would abort the process.
+        np.empty((height * width, SHEET_CELL_BYTES), dtype=np.uint8)
 
     @contextmanager
     def _refusing_damage(self) -> Iterator[None]:

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
@@ -45,6 +47,17 @@ def test_a_far_off_cell_in_ods_is_refused():
     assert "reaches to row 1000008 and column CV" in refusal(content)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on address space")
+def test_a_far_off_cell_within_the_limit_does_not_abort_a_process_short_of_memory(tmp_path):
+    book = workbook(data=TABLE)
+    book.active["S1048576"] = "x"
+    book.save(path := tmp_path / "far.xlsx")
+    capped = ["sh", "-c", 'ulimit -v 600000; OPENBLAS_NUM_THREADS=1 "$@"', "sh", sys.executable]
+    result = subprocess.run([*capped, "-m", "krr_tool", "inspect", path], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "not enough memory to read far.xlsx" in result.stderr
+
+
 def test_formatting_far_off_is_no_cell():
     book = workbook(data=TABLE)
     book.active["XFD1048576"].number_format = "0.00"
@@ -78,14 +91,6 @@ def test_too_many_columns_after_encoding_are_refused():
 
 def test_too_many_classes_are_refused():
     assert "at most 50" in refusal(with_column("y", [f"L{number}" for number in range(51)] * 3), target="y")
-
-
-def test_running_out_of_memory_is_an_ordinary_refusal(monkeypatch):
-    def exhausted(*_):
-        raise MemoryError
-
-    monkeypatch.setattr("krr_tool.reading.training.load_table", exhausted)
-    assert "not enough memory to read data" in refusal(TABLE)
 
 
 @pytest.mark.parametrize("count", [20_000, 40_000])

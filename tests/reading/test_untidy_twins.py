@@ -41,12 +41,12 @@ def tables(draw):
     names = draw(st.lists(st.sampled_from(NAMES), min_size=2, max_size=5, unique=True))
     random = draw(st.randoms(use_true_random=True))
     columns = []
+    # A row of little but gaps could as well be a heading, so each has one at most.
+    gaps = draw(st.dictionaries(st.integers(0, height - 1), st.sampled_from(names), max_size=4))
     for name in names:
         reach = draw(st.sampled_from([100, 10_000, 10_000_000]))
         cells = [number / 100 for number in random.sample(range(-reach, 3 * reach), height)]
-        for row in draw(st.sets(st.integers(0, height - 1), max_size=2)):
-            cells[row] = None
-        columns.append([name, *cells])
+        columns.append([name, *(None if gaps.get(row) == name else cell for row, cell in enumerate(cells))])
     levels = draw(st.sampled_from(LEVELS))
     labels = random.sample(levels * height, height - len(levels)) + levels
     columns.insert(draw(st.integers(0, len(names) - 1)), ["类别", *labels])
