@@ -4,6 +4,10 @@ With G = (K + λI)⁻¹, u = Gy and v = G1, the solution is b = Σu / Σv and c 
 intercept it is b = 0 and c = u. Shapes: z is (n, p), y and c are (n, k), b is (k,).
 """
 
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from threading import Event
+
 import numpy as np
 
 from krr_tool.numerics import lapack
@@ -13,16 +17,24 @@ from krr_tool.runtime.kernels import Kernel
 
 # Also keeps clear of OpenBLAS's threaded dpotrf, which crashes on 30,000 rows.
 PANEL_WIDTH = 256
+# Starts tasks in their order, on any threads of this process, and gives their results.
+Runner = Callable[[Sequence[Callable[[], bool]]], Iterable[bool]]
 
 
-def solve(kernel: Kernel, z: Floats, y: Floats, alpha: float, intercept: bool) -> tuple[Floats, Floats]:
+def _in_turn(tasks: Sequence[Callable[[], bool]]) -> Iterable[bool]:
+    return (task() for task in tasks)
+
+
+def solve(
+    kernel: Kernel, z: Floats, y: Floats, alpha: float, intercept: bool, run: Runner = _in_turn
+) -> tuple[Floats, Floats]:
     """c and b for one λ; NaN if the system is singular."""
     sides = _right_sides(y, intercept)
-    if not (is_definite(kernel) and _solve_definite(kernel, z, alpha, sides)):
-        matrix = _lower_triangle(kernel, z)
-        matrix[np.diag_indices(len(z))] += alpha
-        if not lapack.solve_symmetric(matrix, sides):
-            sides[:] = np.nan
+    solved = is_definite(kernel) and _solve_definite(kernel, z, alpha, sides, run)
+    if not solved:
+        (solved,) = run([partial(_solve_indefinite, kernel, z, alpha, sides)])
+    if not solved:
+        sides[:] = np.nan
     return _weights_and_intercept(sides, y, intercept)
 
 
@@ -111,23 +123,53 @@ def _lower_triangle(kernel: Kernel, z: Floats) -> Floats:
     return matrix
 
 
-def _solve_definite(kernel: Kernel, z: Floats, alpha: float, sides: Floats) -> bool:
-    """sides ← G·sides by K + λI = LLᵀ, holding one triangle only; false if there is no such L."""
-    spans = list(blocks(len(z), PANEL_WIDTH))
-    panels = [_panel(kernel, z, span) for span in spans]
-    for index, (span, panel) in enumerate(zip(spans, panels, strict=True)):
-        width = panel.shape[1]
-        panel[np.diag_indices(width)] += alpha
-        for earlier_span, earlier in zip(spans[:index], panels, strict=False):
-            below = earlier[span.start - earlier_span.start :]
-            lapack.subtract_product(panel, below, below[:width])
-        if not lapack.cholesky(panel[:width]):
-            return False
-        lapack.solve_lower(panel[:width], panel[width:], transposed=True, right=True)
+def _solve_indefinite(kernel: Kernel, z: Floats, alpha: float, sides: Floats) -> bool:
+    matrix = _lower_triangle(kernel, z)
+    matrix[np.diag_indices(len(z))] += alpha
+    return lapack.solve_symmetric(matrix, sides)
 
+
+def _cholesky_panels(kernel: Kernel, z: Floats, alpha: float, run: Runner) -> list[Floats] | None:
+    """L of K + λI = LLᵀ, each panel from the diagonal down; None if there is no such L.
+
+    A panel is a task that waits for each earlier one as it needs it. BLAS's own threads would meet
+    after every product, and take five times as long when another program holds a core.
+    """
+    spans = list(blocks(len(z), PANEL_WIDTH))
+    panels: list[Floats] = []
+    ended = [Event() for _ in spans]
+
+    def factor(index: int) -> bool:
+        span = spans[index]
+        try:
+            panel = _panel(kernel, z, span)
+            width = panel.shape[1]
+            panel[np.diag_indices(width)] += alpha
+            for earlier in range(index):
+                ended[earlier].wait()
+                if len(panels) <= earlier:  # it failed
+                    return False
+                below = panels[earlier][span.start - spans[earlier].start :]
+                lapack.subtract_product(panel, below, below[:width])
+            if not lapack.cholesky(panel[:width]):
+                return False
+            lapack.solve_lower(panel[:width], panel[width:], transposed=True, right=True)
+            panels.append(panel)
+            return True
+        finally:
+            ended[index].set()
+
+    succeeded = list(run([partial(factor, index) for index in range(len(spans))]))
+    return panels if all(succeeded) else None
+
+
+def _solve_definite(kernel: Kernel, z: Floats, alpha: float, sides: Floats, run: Runner) -> bool:
+    """sides ← G·sides, holding one triangle only; false if K + λI is not positive definite."""
+    if (panels := _cholesky_panels(kernel, z, alpha, run)) is None:
+        return False
     steps = [
         (span, panel[: panel.shape[1]], panel[panel.shape[1] :])
-        for span, panel in zip(spans, panels, strict=True)
+        for span, panel in zip(blocks(len(z), PANEL_WIDTH), panels, strict=True)
     ]
     for span, corner, below in steps:
         lapack.solve_lower(corner, sides[span])

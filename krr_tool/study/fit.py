@@ -52,8 +52,7 @@ def fit(data: Dataset, rows: Ints, settings: Settings, workers: Workers = _IN_TU
     if settings.model == "ols":
         function = _fit_ols(encoder(columns), y, make_terms(encoder, settings.degree, settings.intercept))
     elif settings.centers is None:
-        task = partial(_fit_exact, encoder(columns), y, settings)
-        (function,) = workers.map("Fitting", [task])
+        function = _fit_exact(encoder(columns), y, settings, workers)
     else:
         function = _fit_nystrom(encoder, columns, y, settings, workers)
     return Model(encoder, function, data.target, data.target in settings.log, data.classes)
@@ -97,10 +96,11 @@ def _side_by_side(kernel: Kernel, centres: Floats, solutions: list[tuple[Floats,
     return KernelExpansion(kernel, centres, np.hstack(weights), np.hstack(intercepts))
 
 
-def _fit_exact(z: Floats, y: Floats, settings: Settings) -> KernelExpansion:
+def _fit_exact(z: Floats, y: Floats, settings: Settings, workers: Workers) -> KernelExpansion:
     kernel = make_kernel(z, settings)
     if len(settings.alphas) == 1:
-        solutions = [exact.solve(kernel, z, y, settings.alphas[0], settings.intercept)]
+        here = partial(replace(workers, cluster=None).map, "Fitting")  # the tasks share one matrix
+        solutions = [exact.solve(kernel, z, y, settings.alphas[0], settings.intercept, here)]
     else:
         solutions = exact.solve_path(kernel, z, y, np.array(settings.alphas), settings.intercept)
     return _side_by_side(kernel, z, solutions)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -5,6 +7,7 @@ from sklearn.kernel_ridge import KernelRidge
 from studies import EVERY_KERNEL, kernel_name, slow_solve
 
 from krr_tool.numerics import exact, lapack
+from krr_tool.parallel import Workers
 from krr_tool.runtime.kernels import Kernel
 
 ALPHAS = np.array([1e-3, 0.1, 10])
@@ -39,6 +42,30 @@ def test_the_blocked_cholesky_at_the_panels_edges(rows, monkeypatch):
     monkeypatch.delattr(lapack, "solve_symmetric")  # or the fallback would hide a fault
     z, y = problem(rows)
     assert_solves(exact.solve(RBF, z, y, 0.1, True), RBF, z, y, 0.1, True)
+
+
+@pytest.fixture
+def on_threads(monkeypatch):
+    monkeypatch.setattr(exact, "PANEL_WIDTH", 8)
+    return partial(Workers(jobs=5).map, "Fitting")
+
+
+def test_panels_on_threads_meet_the_equations(on_threads, monkeypatch):
+    monkeypatch.delattr(lapack, "solve_symmetric")
+    z, y = problem(203)
+    assert_solves(exact.solve(RBF, z, y, 0.1, True, on_threads), RBF, z, y, 0.1, True)
+
+
+def test_a_panel_that_is_not_definite_releases_those_that_wait(on_threads):
+    z, y = problem(203)
+    assert_solves(exact.solve(RBF, z, y, -0.05, True, on_threads), RBF, z, y, -0.05, True)
+
+
+def test_a_panel_that_overflows_releases_those_that_wait(on_threads):
+    z, y = problem(203)
+    z[100] = 1e40  # only its product with itself overflows, and so only one panel
+    with pytest.raises(OverflowError):
+        exact.solve(Kernel("poly"), z, y, 0.1, True, on_threads)
 
 
 def test_without_an_intercept_it_is_scikit_learn():
