@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 from studies import FIXED, GRID, classed, curved, mixed, straight
@@ -22,6 +23,11 @@ def _with_keys(table):
     return keyed
 
 
+def _widened(table, columns):
+    noise = pd.DataFrame(np.random.RandomState(0).rand(len(table), columns)).add_prefix("x")
+    return noise.join(table)
+
+
 # By name: a table, and options. Between them they reach every kind of sheet, figure and sentence.
 CASES = {
     "fixed": (mixed(80), FIXED),
@@ -37,6 +43,12 @@ CASES = {
     "no_test": (curved(40), FIXED | {"test_size": 0, "explain": True}),
     "nothing_held_out": (curved(40), FIXED | {"test_size": 0, "cv": 0}),
     "duplicated": (pd.concat([curved(40)] * 2), FIXED),
+    "replicated": (pd.concat([curved(20).assign(y=curved(20, seed).y) for seed in range(3)]), FIXED),
+    "leaky": (_with_keys(curved(60)).assign(feet=lambda t: t.y * 3.28), FIXED | {"target": "y"}),
+    "drifting": (_with_keys(curved(60).cumsum()).sample(frac=1, random_state=0), FIXED),
+    "labels_only": (mixed(60).assign(soil=lambda t: t.soil.where(t.b > 0))[["soil", "y"]], FIXED),
+    "wide": (_widened(curved(30), 70), {"alpha": 1, "kernel": "matern52", "explain": True}),
+    "ols_wide": (_widened(curved(120), 70), {"model": "ols", "log": ["y"]}),
     "tiny": (straight(12), {"alpha": 1, "kernel": "linear"}),
     "ols": (mixed(80), {"model": "ols", "degree": 2, "explain": True}),
     "ols_grouped": (_with_keys(straight(80)), {"model": "ols", "group": "batch", "intercept": False}),

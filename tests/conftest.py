@@ -5,6 +5,24 @@ from bundles import make
 from studies import FIXED, mixed
 
 from krr_tool.cli import exit_status
+from krr_tool.notices import Notice
+from krr_tool.text import Text, catalogue
+
+
+@pytest.fixture(autouse=True)
+def _every_notice_can_be_told(monkeypatch):
+    """Whatever notice a test provokes must fill its sentence, in both languages."""
+    emitted, create = [], Notice.__init__
+
+    def remember(notice, *arguments):
+        create(notice, *arguments)
+        emitted.append(notice)
+
+    monkeypatch.setattr(Notice, "__init__", remember)
+    yield
+    for notice in emitted:
+        if f"check.{notice.code}" not in catalogue("zh"):  # the audit's findings are told by variant
+            assert Text("zh").notice(notice) != Text("en").notice(notice)
 
 
 @pytest.fixture

@@ -88,7 +88,7 @@ def test_tiny_folds_make_the_summary_lead_with_the_pooled_score(tmp_path):
 def test_an_external_table_is_scored_and_kept(tmp_path):
     outside = curved(30, seed=5)
     outside.to_csv(tmp_path / "outside.csv", index=False)
-    bundle = make(curved(60), tmp_path, external=tmp_path / "outside.csv", **FIXED)
+    bundle = make(curved(60), tmp_path, external=tmp_path / "outside.csv", word=True, **FIXED)
     listed = table_at_top(workbook(bundle)["外部验证"])
     assert record(bundle)["metrics"]["external"]["r2"] == pytest.approx(
         metrics.r2_score(outside.y, listed["预测值"])
