@@ -1,10 +1,11 @@
-"""What calamine does not tell about a zipped workbook, found by looking at its XML first.
+"""What calamine does not tell about a workbook, found by looking into the file first.
 
 calamine allocates the whole rectangle around a sheet's cells, and aborts the process if that fails.
 It also gives a formula without a result as a blank, and knows no merged cells in .ods.
 """
 
 import re
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
@@ -27,6 +28,9 @@ SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 HIDDEN_ROW = re.compile(rb'row r="([0-9]+)"[^>]* hidden="(?:1|true)"')
 HIDDEN_COLUMNS = re.compile(rb'col (?=[^>]*hidden="(?:1|true)")(?=[^>]*min="([0-9]+))(?=[^>]*max="([0-9]+))')
+XLS_DIMENSIONS = re.compile(
+    rb"\x00\x02\x0e\x00..\x00\x00(..[\x00\x01]\x00).\x00(.[\x00\x01])\x00\x00", re.DOTALL
+)
 
 
 @dataclass
@@ -113,6 +117,12 @@ def _whole_tags(archive: ZipFile, path: str) -> Iterator[bytes]:
                 piece, rest = rest, b""
             yield piece + end
         yield rest
+
+
+def xls_cells(content: bytes) -> int:
+    """How many cells the rectangles of all sheets hold, as their DIMENSIONS records declare."""
+    sizes = (struct.unpack("<IH", rows + columns) for rows, columns in XLS_DIMENSIONS.findall(content))
+    return sum(height * width for height, width in sizes)
 
 
 def survey_ods(archive: ZipFile) -> dict[str, Survey]:

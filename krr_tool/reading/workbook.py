@@ -21,7 +21,7 @@ from krr_tool.reading.limits import (
     SMALL_UNZIPPED_BYTES,
 )
 from krr_tool.reading.names import matching
-from krr_tool.reading.survey import Position, Survey, survey_ods, survey_xlsx
+from krr_tool.reading.survey import Position, Survey, survey_ods, survey_xlsx, xls_cells
 
 ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # the stream that holds a protected .xlsx
 
@@ -31,8 +31,10 @@ class Workbook:
         self.file = file
         with self._refusing_damage():
             self._archive = ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
-            if self._archive is None and ENCRYPTED in content:
-                raise PasswordError
+            if self._archive is None:
+                if ENCRYPTED in content:
+                    raise PasswordError
+                _ask_for_memory(2 * xls_cells(content))  # loaded on opening, and copied on reading
             self._ods_surveys = self._check_archive(self._archive, len(content)) if self._archive else {}
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -111,8 +113,7 @@ class Workbook:
                 f"makes more than the limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cell out there "
                 "(Ctrl+End goes to it), or save the table as CSV."
             )
-        # Short of memory, numpy raises where calamine would abort the process.
-        np.empty((height * width, SHEET_CELL_BYTES), dtype=np.uint8)
+        _ask_for_memory(height * width)
 
     @contextmanager
     def _refusing_damage(self) -> Iterator[None]:
@@ -127,6 +128,11 @@ class Workbook:
                 f"{self.file} is damaged, or is not an .xlsx, .xls or .ods workbook ({error}). "
                 "Open it in Excel or WPS and save it again as .xlsx."
             ) from error
+
+
+def _ask_for_memory(cells: int) -> None:
+    """Short of memory, numpy raises where calamine would abort the process."""
+    np.empty((cells, SHEET_CELL_BYTES), dtype=np.uint8)
 
 
 def _uncalculated_notice(positions: list[Position]) -> Iterator[Notice]:
