@@ -24,7 +24,7 @@ class Source:
 
 @dataclass(frozen=True)
 class RawTable:
-    """The data rows as they came: `007` is still text, and a blank is ''."""
+    """The data rows as they came: `007` is still text, and a blank is '' or NaN."""
 
     names: tuple[str, ...]  # distinct and not empty
     rows: Ints  # row numbers as a spreadsheet shows them, ascending
