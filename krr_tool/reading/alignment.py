@@ -67,7 +67,7 @@ def fill_down(name: str, cells: Cells, filled: Bools, index: int, width: int) ->
     if len(cells) < 4 or not filled[0] or REMARKS_NAME.fullmatch(label_key(name)):
         return cells, []
     holds_numbers = either_number(cells[0]) is not None
-    if index < width - 1 and _is_written_once(cells, filled, leading=index < 2):
+    if index < width - 1 and _is_written_once(cells, filled, index):
         if holds_numbers:
             return cells, [Notice("spaced_values", {"column": name})]
         stated = filled
@@ -81,11 +81,13 @@ def fill_down(name: str, cells: Cells, filled: Bools, index: int, width: int) ->
     return cells[sources], [Notice("filled_down", {"column": name, "count": int((~stated).sum())})]
 
 
-def _is_written_once(cells: Cells, filled: Bools, leading: bool) -> bool:
+def _is_written_once(cells: Cells, filled: Bools, index: int) -> bool:
     if not 1 < filled.sum() <= len(cells) / 2:
         return False
     starts = np.flatnonzero(filled)
     sizes = np.diff(starts, append=len(cells))
     labels = np.array([one_line(cell) for cell in cells[starts]])
+    # Groups of unequal size stand at the left, and recur only within the groups of an outer column.
+    leading = index == 1 or (index == 0 and len(set(labels)) == len(labels))
     regular = (sizes == sizes[0]).all() or (leading and np.mean(sizes > 1) > 0.75)
     return bool(regular and (labels[1:] != labels[:-1]).all())

@@ -9,7 +9,7 @@ from krr_tool.reading.dates import is_date
 from krr_tool.reading.grid import distinct, rows_notice
 from krr_tool.reading.header import Header
 from krr_tool.reading.profile import Kind, Profile
-from krr_tool.reading.totals import labelled_totals, unlabelled_totals
+from krr_tool.reading.totals import has_levels, labelled_totals, unlabelled_totals
 from krr_tool.reading.vocabulary import (
     CAPTION,
     COUNTER_NAME,
@@ -156,7 +156,7 @@ def _footer(profile: Profile, header: Header, rows: Ints) -> str | None:
     if is_repeated and not header.numeric[label]:
         return None
     if could_label_a_summary(keys[label]):
-        return None if is_repeated else "skipped_totals"
+        return None if has_levels(profile, row, rows[:-1], label) else "skipped_totals"
     if not _is_prose(profile, grid.columns[label][row]):
         return None
     # The K1, K2 and R under an orthogonal array stand among its run numbers, and have no response.

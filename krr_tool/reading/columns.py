@@ -13,7 +13,7 @@ from krr_tool.reading.dates import is_date
 from krr_tool.reading.grid import TEXT, Cells, distinct, first_few, one_line, quoted
 from krr_tool.reading.numbers import POWERS, either_number, parse_number, plain_numbers
 from krr_tool.reading.table import Table
-from krr_tool.reading.vocabulary import DATE_NAME, MEASUREMENT, NO_VALUE, RATIO_NAME, TIME_NAME
+from krr_tool.reading.vocabulary import DATE_NAME, MEASUREMENT, NO_VALUE, PLAIN_TOTAL, RATIO_NAME, TIME_NAME
 from krr_tool.runtime.arrays import Bools, Floats, Ints
 from krr_tool.runtime.labels import MISSING_AMONG_NUMBERS, MISSING_MARKS, label_key, label_text
 
@@ -192,12 +192,22 @@ class Column:
     def place(self, row: int) -> str:
         return f"{self.table.place}, row {self.table.raw.rows[row]}, column {quoted(self.name)}"
 
+    def label_notices(self) -> Iterator[Notice]:
+        """What may be amiss in taking these cells as levels."""
+        about, keys = {"column": self.name}, {level: label_key(level) for level in self.levels}
+        if merged := self._coding[2]:
+            yield Notice("merged_labels", {**about, "labels": first_few(merged)})
+        if self.kind == "labels" and len(keys) > 2 and all(map(MEASUREMENT.fullmatch, keys.values())):
+            yield Notice("measured_levels", {**about, "labels": first_few(self.levels)})
+        totals = [level for level, key in keys.items() if PLAIN_TOTAL.fullmatch(key)]
+        if 0 < len(totals) < len(keys):
+            yield Notice("kept_totals", {**about, "labels": first_few(totals)})
+
     def notices(self, as_labels: bool) -> Iterator[Notice]:
         """What reading the column in this way involved."""
         about = {"column": self.name}
         if as_labels:
-            if merged := self._coding[2]:
-                yield Notice("merged_labels", {**about, "labels": first_few(merged)})
+            yield from self.label_notices()
         else:
             for symbol in self._symbols:
                 code = "percent_values" if symbol in POWERS else "dropped_symbol"

@@ -25,7 +25,9 @@ def labelled_totals(profile: Profile, header: Header, rows: Ints) -> list[int]:
     labels = list(_labels(profile, header, rows))
     for column, key, found in labels:
         among_numbers = header.numeric[column]
-        if TOTAL.fullmatch(key) or (PLAIN_TOTAL.fullmatch(key) and (among_numbers or len(found) == 1)):
+        # 全国 is a total among the names of provinces, and a level beside 省内 and 本地.
+        among_names = len(found) == 1 and 2 * len(distinct(profile.grid.columns[column][rows])[0]) > len(rows)
+        if TOTAL.fullmatch(key) or (PLAIN_TOTAL.fullmatch(key) and (among_numbers or among_names)):
             totals += found
         else:
             (totals if among_numbers else doubtful).extend(found)
@@ -91,18 +93,28 @@ def unlabelled_totals(profile: Profile, rows: Ints) -> list[int]:
     return [int(rows[0])] if _is_sum(profile, int(rows[0]), rows[1:]) else []
 
 
+def has_levels(profile: Profile, row: int, others: Ints, first_column: int = 0) -> bool:
+    """Whether a row shares a label with other rows, which a summary of them would leave blank."""
+    labelled = zip(profile.grid.columns[first_column:], profile.words(row)[first_column:], strict=True)
+    return any(is_word and cells[row] in cells[others] for cells, is_word in labelled)
+
+
 def _is_sum(profile: Profile, row: int, parts: Ints) -> bool:
     """Half of the columns suffice, because rates do not add up."""
     grid = profile.grid
+    if has_levels(profile, row, parts):
+        return False
     columns = np.flatnonzero(profile.numbers(row))
-    matches = 0
+    matches = misses = 0
     for column in columns:
         (total,) = _values(profile, column, np.array([row]))
         if total > max(_values(profile, column, parts[:SAMPLED_ROWS]), default=math.inf):
             values = _values(profile, column, parts)
             matches += len(set(values)) > 2 and math.isclose(sum(values), total, rel_tol=1e-4)
+            misses += not math.isclose(sum(values), total, rel_tol=0.01)
     has_gap = grid.counts[row] < grid.counts[parts].min()
-    return matches >= (1 if has_gap else 2) and 2 * matches >= len(columns)
+    # In a dilution series, two columns can add up by chance while the reading does not.
+    return matches >= (1 if has_gap else 3 if misses else 2) and 2 * matches >= len(columns)
 
 
 def _agrees(profile: Profile, row: int, parts: Ints, statistic: Callable[[list[float]], float]) -> bool:

@@ -98,6 +98,8 @@ def _column_notices(
         elif reasons.get(name) == "id":
             yield Notice("id_column", {"column": name})
         elif reasons.get(name, "not_chosen") != "not_chosen":
+            if reasons[name] == "constant" and columns[name].kind == "labels":  # perhaps only once merged
+                yield from columns[name].label_notices()
             yield Notice("ignored_column", {"column": name, "reason": reasons[name]})
 
 

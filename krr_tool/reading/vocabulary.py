@@ -37,7 +37,10 @@ TOTAL = re.compile(
     rf"(?:.{{0,8}}[合总小] ?计(?: ?[a-z ]+)?|(?:.* )?汇总|(?:sub-? ?|grand )total){_QUALIFIER}"
 )
 # ...but these can be, as in "total or partial" and "good, average or poor".
-PLAIN_TOTAL = re.compile(rf"(?:totals?|sum|总和|求和|共计|全 ?[国省市区县]|national total){_QUALIFIER}")
+PLAIN_TOTAL = re.compile(
+    r"(?:totals?|sum|总和|求和|共计|全 ?[国省市区县]|national total"
+    rf"|(?:[东中西]部|[东华西][北东中南])地区){_QUALIFIER}"
+)
 STATISTIC = re.compile(
     r"(?:.{0,4}(?:平 ?均[值数]?|均 ?值)|(?:相对)?标准偏?差|标准误差?|方差|极差|中位数|最[大小]值|变异系数"
     r"|mean|average|avg|median|overall|r?s\.?d\.?|sem|c\.?v\.?|std\.? ?(?:dev\.?)?|stdev"

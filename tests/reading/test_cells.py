@@ -197,3 +197,13 @@ def test_the_raw_table_keeps_ids_as_they_came(save, form):
 def test_the_raw_table_has_a_text_files_numbers_as_numbers(cells, stored):
     name = "年月" if cells == stored else "x"
     assert values(read(with_column(name, cells * 2, at=1), na=("-200",)).raw.cells[1]) == stored * 2
+
+
+def test_labels_that_merge_into_one_are_told_of():
+    reading = read(as_csv(with_column("genotype", ["AA", "Aa", "aa"] * 2)))
+    assert notices(reading)["merged_labels"]["labels"] == ["AA = Aa = aa"]
+
+
+def test_levels_that_are_numbers_with_a_unit_are_pointed_out():
+    reading = read(as_csv(with_column("age", ["3d", "7d", "28d"] * 2)))
+    assert notices(reading)["measured_levels"]["labels"] == ["3d", "7d", "28d"]

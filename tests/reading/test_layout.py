@@ -170,6 +170,41 @@ def test_a_level_named_like_a_total_is_data(save, level):
     assert analysed(read(save(table))) == table
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        with_column("market", ["全国", "省内", "本地", "省内", "本地", "本地"]),
+        [
+            ["c", "v", "y"],
+            *([v / 5, v, y] for v, y in [(0, 0.1), (1, 1.1), (2, 2), (3, 3.1), (4, 4), (10, 9.9)]),
+        ],
+        [["soil", "a", "y"], *(["clay", a, y] for a, y in [(5, 1), (6, 2), (7, 3), (12, 4), (30, 10)])],
+        [
+            ["plan", "soil", "y"],
+            *([plan, "clay", y] for y, plan in enumerate(["甲", "乙", "丙", "丁", "平均"])),
+        ],
+    ],
+    ids=["one-rare-level", "dilution-series", "sum-by-chance", "scenario"],
+)
+def test_a_row_that_only_resembles_a_total_is_data(save, table):
+    assert len(read(save(table), feature=table[0][:1]).raw.rows) == len(table) - 1
+
+
+def test_a_region_among_its_provinces_is_skipped(save):
+    assert analysed(read(save([HEADER, ["东部地区", *SUMS], *ROWS]))) == TABLE
+
+
+def test_totals_that_recur_like_a_level_are_pointed_out(save):
+    reading = read(save(with_column("place", ["全国", "北京", "河北"] * 2)))
+    assert notices(reading)["kept_totals"]["labels"] == ["全国"]
+
+
+def test_labels_that_recur_at_uneven_steps_are_not_filled_down(save):
+    drugs = ["甲", "", "", "乙", "", "甲", "", "", ""]
+    table = [["drug", "a", "y"], *([drug, row % 4, row * 1.5] for row, drug in enumerate(drugs))]
+    assert list(read(save(table), feature=["drug"]).dataset.features["drug"]) == drugs
+
+
 def test_the_centre_point_of_a_design_is_data(save):
     table = [["a", "b", "y"], [10, 1, 2], [30, 1, 4], [10, 3, 6], [30, 3, 8], [20, 2, 5]]
     assert analysed(read(save(table))) == table
