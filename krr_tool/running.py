@@ -72,6 +72,13 @@ def _load(data: Any, options: Options) -> tuple["Input", Options]:
 
     if not isinstance(data, pandas.DataFrame):
         raise DataError(f"The data must be a file's path or a pandas DataFrame; found {type(data).__name__}.")
+    # A CSV file forgets that numbers were codes, so the options remember it.
+    categories = data.select_dtypes("category").items()
+    coded = [str(name) for name, column in categories if column.cat.categories.dtype.kind in "iuf"]
     return from_frame(data), replace(
-        options, header_row=1, encoding="utf-8-sig", decimal=options.decimal or "."
+        options,
+        header_row=1,
+        encoding="utf-8-sig",
+        decimal=options.decimal or ".",
+        categorical=tuple(dict.fromkeys([*options.categorical, *coded])),
     )

@@ -34,6 +34,19 @@ def test_pandas_own_types_are_read_as_plain_ones(tmp_path):
     np.testing.assert_allclose(krr_tool.load_model(bundle).predict(typed).score, predictions(bundle).score)
 
 
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), (0.5, 1.5), ("007", "008"), ("否", "是")])
+def test_a_predicted_class_can_equal_the_callers_target(tmp_path, labels):
+    table = classed(80, noise=0.1)
+    table["y"] = table.y.map(dict(zip(["c0", "c1"], labels, strict=True)))
+    found = krr_tool.load_model(make(table, tmp_path, target="y", **FIXED)).predict(table)
+    assert (found.predicted == table.y).mean() > 0.8
+
+
+def test_a_category_of_numbers_is_categorical(tmp_path):
+    table = mixed(60).assign(d=pd.Categorical([1, 2, 3] * 20))
+    assert record(make(table, tmp_path, **FIXED))["columns"][3]["role"] == "categorical"
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

@@ -1,5 +1,6 @@
 """Applying a saved model to new rows."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,8 @@ from krr_tool.runtime.output import free_names, write_table
 
 if TYPE_CHECKING:
     import pandas
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")  # and no code such as 007
 
 
 @dataclass(frozen=True)
@@ -60,15 +63,27 @@ def predict_file(bundle: StoredBundle, data: Path, out: Path, options: ReadOptio
 
 
 def predict_frame(model: Model, frame: "pandas.DataFrame") -> "pandas.DataFrame":
+    import pandas
+
     new = read_frame_rows(
         frame, ReadOptions(na=model.missing_marks), _features(model), model.target, model.classes
     )
     outputs = model.predict(new.features)
     if model.classes:
-        outputs["predicted"][outputs["predicted"] == ""] = None
-    return frame.assign(
-        **dict(zip(free_names(list(outputs), list(frame.columns)), outputs.values(), strict=True))
-    )
+        values = _class_values(model.classes)
+        outputs["predicted"] = np.array([values.get(label) for label in outputs["predicted"]], dtype=object)
+    names = free_names(list(outputs), list(frame.columns))
+    added = (pandas.Series(values).infer_objects().array for values in outputs.values())
+    return frame.assign(**dict(zip(names, added, strict=True)))
+
+
+def _class_values(classes: tuple[str, ...]) -> dict[str, object]:
+    """Numbers and truth values as such, so that a prediction can equal the caller's target."""
+    if set(classes) == {"True", "False"}:
+        return {label: label == "True" for label in classes}
+    if all(_PLAIN_NUMBER.fullmatch(label) for label in classes):
+        return {label: float(label) if "." in label else int(label) for label in classes}
+    return {label: label for label in classes}
 
 
 def _features(model: Model) -> dict[str, bool]:

@@ -91,7 +91,7 @@ def predict(bundle: Path, data: Path, out: str | None, **given: Any) -> None:
     path = Path(out) if out else data.parent / f"{data.stem}_predicted.xlsx"
     predicted = predict_file(StoredBundle(bundle), data, path, parse(ReadOptions, given))
     views.tell_notices(predicted.notices)
-    say(f"Wrote {predicted.rows} rows.", sys.stdout)
+    say(f"Rows written: {predicted.rows}.", sys.stdout)
     if predicted.metrics:
         say(views.scores([("Rows with a target", predicted.scored_rows, predicted.metrics)]), sys.stdout)
     say(str(path), sys.stdout)
@@ -113,8 +113,9 @@ def verify(bundle: Path) -> int:
     count = len(outcome.differences)
     if outcome.ok:
         say(
-            "Verified: the input is intact, and the workbook, the record, the predictions and the model "
-            "agree with a rerun to 1e-6 (of the target's SD, for predictions and residuals).",
+            "Verified: the input is intact, and the numbers in the workbook's tables, the record, the "
+            "predictions and the model agree with a rerun to 1e-6 (of the target's SD, for predictions and "
+            "residuals). Sentences, figures and report.docx are not compared.",
             sys.stdout,
         )
     else:

@@ -187,7 +187,7 @@ def test_a_level_named_like_a_total_is_data(save, level):
     ids=["one-rare-level", "dilution-series", "sum-by-chance", "scenario"],
 )
 def test_a_row_that_only_resembles_a_total_is_data(save, table):
-    assert len(read(save(table), feature=table[0][:1]).raw.rows) == len(table) - 1
+    assert len(read(save(table), feature=table[0][:2]).raw.rows) == len(table) - 1
 
 
 def test_a_region_among_its_provinces_is_skipped(save):

@@ -62,6 +62,16 @@ def test_the_learning_curves_title_names_its_score():
     assert titles == ["学习曲线（-RMSE，越高越好）", "学习曲线（阈值化准确率）"]
 
 
+def test_long_names_that_differ_at_their_end_stay_apart():
+    names = [LONG["b"], LONG["b"] + "²"]
+    panel = Panel("", "x", "", [Series("points", [1, 2], [0, 1])], y_names=names)
+    first, second = (
+        each.get_text() for each in painter.draw(Chart("", "", [panel]), 50).axes[0].get_yticklabels()
+    )
+    assert first != second
+    assert second.endswith("²")
+
+
 def scatter(count):
     x, y = np.random.RandomState(0).normal(size=(2, count))
     return Chart("chart", "", [Panel("标题", "x", "y", [Series("points", x, y)])])

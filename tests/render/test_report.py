@@ -2,9 +2,11 @@ import re
 import zipfile
 
 import docx
+import pandas as pd
 import pytest
 from bundles import CASES, make, record, words, workbook
 from lxml import etree
+from studies import straight
 
 from krr_tool.render.report.equations import SYMBOLS
 from krr_tool.render.report.omml import to_omml
@@ -79,6 +81,7 @@ def test_the_equations_are_those_of_this_run(tmp_path, case, present, absent):
         ("nothing_held_out", "不代表对新样本的预测能力", "折交叉验证"),
         ("duplicated", "完全相同（如第", "未发现重复行"),
         ("grouped", "整组随机划分", "样本随机划分"),
+        ("ols_grouped", "未考虑分组", "经典标准误。"),
         ("binary", "并非概率", "预测区间"),
     ],
 )
@@ -92,6 +95,25 @@ def test_the_audits_scores_are_called_optimistic_when_parameters_were_searched(t
     searched, fixed = (prose(report("duplicated", tmp_path, alpha=alpha)[1]) for alpha in ("0.1,1", 0.1))
     assert "这些样本同时用于选择参数" in searched
     assert "这些样本同时用于" not in fixed
+
+
+def test_rows_that_the_reader_skipped_are_reported(tmp_path):
+    table = CASES["tiny"][0]
+    total = table.sum().to_frame().T.assign(a="合计")
+    text = prose(
+        docx.Document(make(pd.concat([table, total]), tmp_path, model="ols", word=True) / "report.docx")
+    )
+    assert "第 14 行为合计" in text
+
+
+def test_the_coefficient_table_gains_robust_errors_when_the_spread_is_uneven(tmp_path):
+    def has_robust_errors(table):
+        document = docx.Document(make(table, tmp_path, model="ols", word=True) / "report.docx")
+        return any(cell.text == "稳健标准误" for each in document.tables for cell in each.rows[0].cells)
+
+    even = straight(300)
+    assert not has_robust_errors(even)
+    assert has_robust_errors(even.assign(y=even.a + (even.c - 5) * even.a**3, c=even.b**2))
 
 
 def test_the_appendix_says_how_to_reproduce_the_run(tmp_path):

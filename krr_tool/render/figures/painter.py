@@ -179,16 +179,24 @@ def _label(axes: Axes, panel: Panel, width: float, height: float) -> None:
 
 
 def _wrap(text: str, inches: float, most_lines: int) -> str:
-    """Break at a space if there is one near, else anywhere, as Chinese allows; cut off the rest."""
-    room, lines = inches * _LETTERS_PER_INCH, [""]
-    for letter in " ".join("".join(c if c.isprintable() else " " for c in text).split()):
-        if display_width(lines[-1] + letter) > room:
+    """Too long a text loses its middle, since names often differ only at the end, as x and x² do."""
+    letters = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    room = inches * _LETTERS_PER_INCH
+    lines, kept = _lines(letters, room, at_spaces=most_lines > 1), min(len(letters), int(room * most_lines))
+    while len(lines) > most_lines and (kept := kept - 1) > 2:
+        lines = _lines(f"{letters[: kept - kept // 3]}…{letters[-(kept // 3) :]}", room, most_lines > 1)
+    return "\n".join(lines)
+
+
+def _lines(text: str, room: float, at_spaces: bool) -> list[str]:
+    """Break at a space if there is one near, else anywhere but before punctuation, as Chinese allows."""
+    lines = [""]
+    for letter in text:
+        if display_width(lines[-1] + letter) > room and letter not in "，。、：）),²³":
             head, _, tail = lines[-1].rpartition(" ")
-            lines[-1:] = (
-                [head, tail] if display_width(head) > room / 2 and most_lines > 1 else [lines[-1], ""]
-            )
+            lines[-1:] = [head, tail] if display_width(head) > room / 3 and at_spaces else [lines[-1], ""]
         lines[-1] = (lines[-1] + letter).lstrip()
-    return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)
+    return lines
 
 
 def serve() -> None:

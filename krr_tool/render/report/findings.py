@@ -82,9 +82,13 @@ def _coefficients(result: Result, text: Text) -> tuple[list[str], list[Table]]:
     outputs = range(len(result.inference.outputs))
     words = [inference.fitted_equation(result, output, text) for output in outputs]
     words += inference.reference_levels(result, text)
-    unused_error = "se" if result.options.group else "robust_se"
+    # A page has room for the error behind the p-values, and for the robust one where that is in doubt.
+    funnel = any(notice.code == "funnel" for notice in result.notices)
+    unused = ["se"] if result.options.group else [] if funnel else ["robust_se"]
     tables = [
-        replace(table, notes=table.notes[:1]).without(unused_error, "r2_lost")
+        replace(table, notes=[table.notes[0], *([] if unused else [text("note.hc3")])]).without(
+            *unused, "r2_lost"
+        )
         for output in outputs
         for table in [inference.coefficients(result, output, text)]
     ]

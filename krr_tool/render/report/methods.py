@@ -11,7 +11,11 @@ from krr_tool.runtime.encoder import Category, Number
 from krr_tool.runtime.model import KernelExpansion
 from krr_tool.text import Prose, Text
 
-_ROW_NOTICES = ("rows_without_target", "rows_without_key", "rows_incomplete", "rows_duplicated", "imputed")
+# The notices of rows that were left out, and of values that are not as the file has them.
+_ROW_NOTICES = (
+    *("skipped_totals", "skipped_notes", "second_table", "filled_down", "merged_labels"),
+    *("rows_without_target", "rows_without_key", "rows_incomplete", "rows_duplicated", "imputed"),
+)
 _MOST_NAMED = 30
 
 

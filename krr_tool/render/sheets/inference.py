@@ -135,6 +135,7 @@ def diagnostics(result: Result, text: Text) -> list[Table]:
         about = text.paragraph(
             text("note.coefficient_rows", count=len(result.train), output=name),
             text("note.log_scale") if result.model.log_target else "",
+            text("note.tests_ignore_groups") if result.options.group else "",
         )
         negative = [text.notice(notice) for notice in result.notices if notice.code == "negative_r2"]
         table = keyed_table(text, "diagnostics", rows, about, *negative)
