@@ -83,7 +83,8 @@ class CrossValidation:
 class LearningCurve:
     """−RMSE or accuracy at each size, over the folds."""
 
-    sizes: Ints
+    folds: int
+    sizes: Ints  # five, unless the table is too small for as many
     train_mean: Floats
     train_sd: Floats
     held_mean: Floats
@@ -101,11 +102,13 @@ class Difference:
     low: float
     high: float
     outcome: str  # better, worse or unclear
+    unit: float  # the size that its rounding error is judged against
 
 
 @dataclass(frozen=True)
 class Comparison:
-    scores: Mapping[str, Metrics | None]  # baseline, ols, krr
+    scores: Mapping[str, Metrics | None]  # baseline, ols, krr: means over the folds
+    pooled: Mapping[str, Metrics]
     differences: tuple[Difference, ...]
     verdict: str
     verdict_metric: str

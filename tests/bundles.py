@@ -53,6 +53,7 @@ CASES = {
     "ols": (mixed(80), {"model": "ols", "degree": 2, "explain": True}),
     "ols_grouped": (_with_keys(straight(80)), {"model": "ols", "group": "batch", "intercept": False}),
     "ols_collinear": (straight(40).assign(c=lambda t: t.a + t.b), {"model": "ols", "cv": "loo"}),
+    "ols_serial": (straight(60).assign(y=lambda t: t.y + np.arange(60) / 5), {"model": "ols"}),
     "binary": (classed(100), FIXED | {"threshold": "auto", "calibrate": "isotonic", "explain": True}),
     "binary_ols": (classed(100), {"model": "ols", "calibrate": "platt"}),
     "multiclass": (classed(120, (0.4, 0.3, 0.3)), GRID | {"explain": True}),

@@ -11,7 +11,7 @@ from krr_tool.render.sheets import inference as tables
 from krr_tool.results import Finding, Inference, Metrics, Result
 from krr_tool.runtime.storage import FORMAT
 from krr_tool.text import Text
-from krr_tool.tolerance import Scaled, scaled_metric, scaled_metrics
+from krr_tool.tolerance import Scaled, scaled_metrics
 
 
 def make_record(result: Result) -> dict[str, Any]:
@@ -108,8 +108,8 @@ def _verdict(result: Result) -> dict[str, Any] | None:
     if not (comparison := result.comparison):
         return None
     differences = [
-        asdict(each)
-        | {k: scaled_metric(each.metric, getattr(each, k), result.target_sd) for k in ("mean", "low", "high")}
+        {key: getattr(each, key) for key in ("model", "rival", "metric", "outcome")}
+        | {key: Scaled(getattr(each, key), each.unit) for key in ("mean", "low", "high")}
         for each in comparison.differences
     ]
     return {"outcome": comparison.verdict, "metric": comparison.verdict_metric, "differences": differences}

@@ -236,7 +236,7 @@ def verdict(result: Result, text: Text) -> str:
     return text(
         f"verdict.{comparison.verdict}",
         baseline=baseline_name(result, text),
-        metric=comparison.verdict_metric,
+        metric=comparison.verdict_metric.removeprefix("log_"),
     )
 
 

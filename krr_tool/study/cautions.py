@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from krr_tool.dataset import Dataset
 from krr_tool.notices import Notice
+from krr_tool.numerics.repeats import RowIdentity
 from krr_tool.results import Result, listed_rows
 from krr_tool.runtime.encoder import Category
 from krr_tool.study.scoring import SMALL_FOLD
@@ -20,8 +22,12 @@ def cautions(result: Result) -> Iterator[Notice]:
         yield Notice("small_test", {"rows": len(test)})
     if result.shown == "train":
         yield Notice("nothing_held_out")
-    if (r2 := (result.metrics[result.shown] or {}).get("r2", 0)) < 0:
-        yield Notice("negative_r2", {"r2": r2, "part": result.shown})
+    reported = ["test", "cv_pooled" if cv and cv.lead_with_pooled else "cv", "external"]
+    for part in ["train"] * (result.shown == "train") + reported:
+        if (r2 := (result.metrics[part] or {}).get("r2", 0)) < 0:
+            yield Notice("negative_r2", {"r2": r2, "part": part})
+    if result.external and (count := _fitted_before(result.external.data, data.take(result.train))):
+        yield Notice("external_overlap", {"count": count, "total": len(result.external.data)})
     if len(test) and (absent := [c for index, c in enumerate(data.classes) if index not in data.y[test]]):
         yield Notice("class_not_tested", {"labels": absent})
     for step in result.model.encoder.steps:
@@ -31,6 +37,13 @@ def cautions(result: Result) -> Iterator[Notice]:
     raw, listing = result.reading.raw, result.listings["all"]
     if len(listing.positions) < listing.total or listed_rows(len(raw.names)) < len(raw.rows):
         yield Notice("sheets_shortened")
+
+
+def _fitted_before(external: Dataset, train: Dataset) -> int:
+    """How many external rows equal a training row in every feature and the target."""
+    pairs = [(external.y, train.y), *((external.features[name], v) for name, v in train.features.items())]
+    keys = RowIdentity([np.concatenate(pair) for pair in pairs]).whole
+    return int(np.isin(keys[: len(external)], keys[len(external) :]).sum())
 
 
 def _missed_classes(result: Result) -> Iterator[Notice]:

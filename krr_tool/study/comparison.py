@@ -13,7 +13,7 @@ from krr_tool.runtime.arrays import Floats
 from krr_tool.study.fit import Settings, column_count, fit_memory
 from krr_tool.study.scoring import best_threshold, summarise
 from krr_tool.study.splits import Fold
-from krr_tool.study.trials import Trial, overflows, run_trials
+from krr_tool.study.trials import NEGLIGIBLE_ROUNDING, Trial, overflows, run_trials
 
 
 def compare(
@@ -38,14 +38,15 @@ def compare(
     metrics = _paired_metrics(data, cv)
     held_per_fitted = np.mean([len(f.held) / f.fitted_rows for f in cv.folds] or [1 / (len(cv.held) - 1)])
     differences = [
-        _difference(model, other, metric, results, float(held_per_fitted))
+        _difference(model, other, metric, results, float(held_per_fitted), float(data.y.std()))
         for metric in metrics
         for model, other in combinations(results, 2)
     ]
     outcomes = {(d.model, d.rival): d.outcome for d in differences if d.metric == metrics[0]}
     names = ["baseline", "ols", *["krr"] * (settings.model == "krr")]
     scores = {name: results[name].mean if name in results else None for name in names}
-    return Comparison(scores, tuple(differences), _verdict(settings.model, outcomes), metrics[0])
+    pooled = {name: results[name].pooled for name in names if name in results}
+    return Comparison(scores, pooled, tuple(differences), _verdict(settings.model, outcomes), metrics[0])
 
 
 def _ols_can_fit(data: Dataset, fold: Fold, ols: Settings) -> bool:
@@ -54,28 +55,43 @@ def _ols_can_fit(data: Dataset, fold: Fold, ols: Settings) -> bool:
 
 
 def _paired_metrics(data: Dataset, cv: CrossValidation) -> list[str]:
-    """The first decides the verdict: for classes AUC, since accuracy flatters the majority class."""
+    """The first decides the verdict.
+
+    A poor model's RMSE varies so much between folds that it would hide any plain difference, so
+    ratios decide; between single rows, absolute errors vary less than squared ones. For classes AUC
+    decides, since accuracy flatters the majority class.
+    """
     if not data.classes:
-        return ["rmse" if cv.folds else "mse"]
+        return ["log_rmse", "rmse"] if cv.folds else ["mae", "mse"]
     return ["auc", "accuracy"] if cv.defined_in["auc"] == len(cv.folds) else ["accuracy"]
 
 
-def _by_fold(cv: CrossValidation, metric: str) -> Floats:
+def _by_fold(cv: CrossValidation, metric: str, target_sd: float) -> Floats:
+    if metric == "log_rmse":  # errors of the size of rounding count as equal
+        return np.asarray(np.log(_by_fold(cv, "rmse", target_sd).clip(min=NEGLIGIBLE_ROUNDING * target_sd)))
     if not cv.folds:  # leave-one-out: each row is a fold
-        return np.asarray(cv.outputs["residual"][cv.held] ** 2)
+        return np.asarray(np.abs(cv.outputs["residual"][cv.held]) ** (2 if metric == "mse" else 1))
     return np.array([fold.metrics[metric] for fold in cv.folds])
 
 
 def _difference(
-    model: str, rival: str, metric: str, results: dict[str, CrossValidation], held_per_fitted: float
+    model: str,
+    rival: str,
+    metric: str,
+    results: dict[str, CrossValidation],
+    held_per_fitted: float,
+    target_sd: float,
 ) -> Difference:
-    paired = _by_fold(results[model], metric) - _by_fold(results[rival], metric)
-    mean, low, high = corrected_interval(paired, held_per_fitted)
-    lower_is_better = metric in ("rmse", "mse")
+    ours, theirs = (_by_fold(results[name], metric, target_sd) for name in (model, rival))
+    mean, low, high = corrected_interval(ours - theirs, held_per_fitted)
+    unit = {"mae": target_sd, "rmse": target_sd, "mse": target_sd**2}.get(metric, 1.0)
+    if metric == "log_rmse":  # d ln(RMSE) = d RMSE / RMSE
+        unit = target_sd / float(np.exp(min(ours.min(), theirs.min())))
+    lower_is_better = metric not in ("auc", "accuracy")
     outcome = "unclear"
     if low > 0 or high < 0:
         outcome = "better" if (high < 0) == lower_is_better else "worse"
-    return Difference(model, rival, metric, mean, low, high, outcome)
+    return Difference(model, rival, metric, mean, low, high, outcome, unit)
 
 
 def _verdict(model: str, outcomes: dict[tuple[str, str], str]) -> str:
@@ -83,4 +99,6 @@ def _verdict(model: str, outcomes: dict[tuple[str, str], str]) -> str:
         return "no_better_than_baseline"
     if ("krr", "ols") not in outcomes:
         return "beats_baseline" if model == "ols" else "beats_baseline_without_ols"
+    if outcomes["krr", "ols"] == "unclear" and outcomes["ols", "baseline"] != "better":
+        return "only_krr_beats_baseline"
     return {"better": "krr_better", "unclear": "ols_enough", "worse": "ols_better"}[outcomes["krr", "ols"]]

@@ -81,7 +81,9 @@ def infer(data: Dataset, train: Ints, settings: Settings) -> tuple[Inference, li
         "imputed_inference": [name for name, values in columns.items() if gaps(values).any()],
     }
     notices = [Notice(code, {"columns": found}) for code, found in lists.items() if found]
-    return inference, notices + [Notice(r) for r in readings.values() if r in ("funnel", "curvature")]
+    return inference, notices + [
+        Notice(r) for r in readings.values() if r in ("funnel", "curvature", "serial")
+    ]
 
 
 def _output_names(data: Dataset, settings: Settings) -> tuple[str, ...]:

@@ -64,11 +64,13 @@ def learning_curve(data: Dataset, curve_trials: list[list[Trial]], threshold: fl
         metrics = score(data, rows, scores, threshold)
         return metrics["accuracy"] if data.classes else -metrics["rmse"]
 
-    sizes = np.array([[len(trial.fold.fitted) for trial in trials] for trials in curve_trials])
+    by_size = {round(np.mean([len(t.fold.fitted) for t in trials])): trials for trials in curve_trials}
+    curve_trials = list(by_size.values())
     train = np.array([[point(t.fold.fitted, t.fitted_scores) for t in trials] for trials in curve_trials])
     held = np.array([[point(t.fold.held, t.held_scores) for t in trials] for trials in curve_trials])
     return LearningCurve(
-        sizes.mean(axis=1).round().astype(np.intp),
+        len(curve_trials[0]),
+        np.array(list(by_size)),
         train.mean(axis=1),
         train.std(axis=1, ddof=1),
         held.mean(axis=1),
@@ -79,6 +81,7 @@ def learning_curve(data: Dataset, curve_trials: list[list[Trial]], threshold: fl
 def _size(fold: Fold, step: int, least: int) -> int:
     """Evenly from a tenth of the fold's fitted rows to all of them."""
     whole = len(fold.fitted)
+    least = max(min(least, whole - CURVE_SIZES + 1), least // 2, 2)  # a small table still gets a curve
     return round(float(np.linspace(min(max(whole / 10, least), whole), whole, CURVE_SIZES)[step]))
 
 

@@ -97,6 +97,18 @@ def test_an_external_table_is_scored_and_kept(tmp_path):
     pd.testing.assert_frame_equal(predictions(bundle), predictions(make(curved(60), tmp_path, **FIXED)))
 
 
+def test_external_rows_that_were_fitted_are_counted(tmp_path):
+    pd.concat([curved(60), curved(9, seed=1)]).to_csv(tmp_path / "all.csv", index=False)
+    bundle = make(curved(60), tmp_path, external=tmp_path / "all.csv", **FIXED)
+    assert "69 个外部样本中，有 48 个" in words(workbook(bundle)["报告摘要"])
+
+
+def test_with_tiny_folds_the_comparison_shows_pooled_scores(tmp_path):
+    bundle = make(straight(30), tmp_path, model="ols")
+    shown = table_at_top(workbook(bundle)["模型对比"]).set_index("模型")
+    assert shown.loc["OLS", "R²"] == pytest.approx(record(bundle)["metrics"]["cv_pooled"]["r2"])
+
+
 def test_long_sheets_stop_and_say_so_while_the_csv_has_every_row(tmp_path):
     bundle = make(straight(20_001), tmp_path, model="ols", cv=0, test_size=0)
     assert len(predictions(bundle)) == 20_001

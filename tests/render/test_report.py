@@ -82,6 +82,7 @@ def test_the_equations_are_those_of_this_run(tmp_path, case, present, absent):
         ("duplicated", "完全相同（如第", "未发现重复行"),
         ("grouped", "整组随机划分", "样本随机划分"),
         ("ols_grouped", "未考虑分组", "经典标准误。"),
+        ("ols_serial", "相邻样本的残差相关", "嵌套"),
         ("binary", "并非概率", "预测区间"),
     ],
 )

@@ -16,9 +16,10 @@ def test_the_rivals_are_scored_on_the_same_folds():
         errors[name] = np.array([rmse(y[b], peer.fit(x[a], y[a]).predict(x[b])) for a, b in folds])
     found = {name: score["rmse"] for name, score in result.comparison.scores.items()}
     assert found == pytest.approx({name: values.mean() for name, values in errors.items()})
-    assert len(result.comparison.differences) == 3
+    assert len(result.comparison.differences) == 6
     for difference in result.comparison.differences:
-        paired = errors[difference.model] - errors[difference.rival]
+        scale = {"rmse": np.asarray, "log_rmse": np.log}[difference.metric]
+        paired = scale(errors[difference.model]) - scale(errors[difference.rival])
         interval = stats.t.interval(0.95, 4, paired.mean(), paired.std(ddof=1) * np.sqrt(1 / 5 + 1 / 4))
         assert (difference.mean, difference.low, difference.high) == pytest.approx((paired.mean(), *interval))
 
@@ -39,6 +40,37 @@ def test_the_verdict(table, options, verdict):
     comparison = study(table, **options).comparison
     assert comparison.verdict == verdict
     assert ("krr" in comparison.scores) == ("model" not in options)
+
+
+def test_leave_one_out_pairs_each_rows_error():
+    result = study(straight(30), model="ols", cv="loo", test_size=0)
+    y = result.data.y
+    ours, theirs = result.cv.outputs["residual"], y - (y.sum() - y) / 29
+    found = {each.metric: each.mean for each in result.comparison.differences}
+    assert found == pytest.approx(
+        {"mae": np.mean(abs(ours) - abs(theirs)), "mse": np.mean(ours**2 - theirs**2)}
+    )
+
+
+def test_a_near_perfect_model_of_a_tiny_table_beats_the_mean():
+    x = np.arange(19.0)
+    table = pd.DataFrame({"x": x, "y": np.exp(x / 3)})
+    assert study(table, test_size=0).comparison.verdict == "krr_better"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_ols_that_is_worse_than_the_mean_is_never_enough(seed):
+    random = np.random.RandomState(seed)
+    y = random.normal(size=50)
+    table = pd.DataFrame(y[:, None] + random.normal(size=(50, 39))).add_prefix("band").assign(y=y)
+    comparison = study(table, alpha=0.1, test_size=0).comparison
+    assert comparison.scores["ols"]["r2"] < 0
+    assert comparison.verdict in ("krr_better", "only_krr_beats_baseline")
+
+
+def test_two_exact_fits_do_not_differ_by_their_rounding():
+    table = straight(60).assign(y=lambda t: t.a - t.b)
+    assert study(table, kernel="linear", alpha=1e-7).comparison.verdict == "ols_enough"
 
 
 def test_with_more_terms_than_rows_krr_runs_without_ols():

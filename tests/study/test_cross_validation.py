@@ -165,3 +165,15 @@ def test_tiny_folds_lead_with_the_pooled_score(result):
     small = study(curved(30), **FIXED)
     assert small.cv.headline == small.cv.pooled and {"small_folds", "small_test"} <= set(notices(small))
     assert result.cv.headline == result.cv.mean
+
+
+@pytest.mark.parametrize(("rows", "sizes"), [(12, [6, 7, 8, 9, 10]), (9, [5, 6, 7]), (7, [5, 6])])
+def test_a_tiny_tables_learning_curve_repeats_no_size(rows, sizes):
+    assert list(study(curved(rows), model="ols", test_size=0).curve.sizes) == sizes
+
+
+def test_a_negative_cv_score_is_explained_beside_a_good_test_score():
+    table = curved(100).assign(step=np.arange(100), a=np.arange(100) % 50 + 0.5)
+    result = study(table.assign(y=table.a**2), time="step", alpha=0.001, gamma=1, feature=["a"])
+    assert result.metrics["test"]["r2"] > 0 > result.metrics["cv"]["r2"]
+    assert [each.values["part"] for each in result.notices if each.code == "negative_r2"] == ["cv"]

@@ -14,9 +14,10 @@ from krr_tool.text import Text
 # The notices that qualify a result, as opposed to telling how the file was read.
 _LIMITATIONS = (
     *("search_edge", "search_unstable", "rounding", "no_interval", "interval_in_time"),
-    *("collinear", "high_vif", "imputed_inference", "funnel", "curvature"),
+    *("collinear", "high_vif", "imputed_inference", "funnel", "curvature", "serial"),
     *("small_folds", "small_test", "nothing_held_out", "negative_r2"),
-    *("class_not_tested", "new_levels", "rare_class_missed", "external_unusable", "external_outside"),
+    *("class_not_tested", "new_levels", "rare_class_missed"),
+    *("external_unusable", "external_outside", "external_overlap"),
 )
 
 

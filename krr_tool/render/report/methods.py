@@ -122,9 +122,10 @@ def _validation(result: Result, text: Text) -> Iterator[Block]:
         yield from _explained(text, key, key, share=options.test_size, rows=len(result.data))
     if cv and cv.folds:
         yield from _explained(text, "fold_mean", "fold_mean")
-    if cv:
-        folds = len(cv.folds) or 5
-        yield from _explained(text, f"curve_{result.data.task}", "curve", folds=folds)
+    if curve := result.curve:
+        yield from _explained(
+            text, f"curve_{result.data.task}", "curve", folds=curve.folds, sizes=len(curve.sizes)
+        )
     if result.model.half_width is not None:
         yield from _explained(
             text,

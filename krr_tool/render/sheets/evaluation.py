@@ -7,7 +7,7 @@ from krr_tool.render import narrative
 from krr_tool.render.blocks import Column, Heading, Paragraph, Table, keyed_table
 from krr_tool.results import ClassView, Result, audit_checks
 from krr_tool.text import Prose, Text
-from krr_tool.tolerance import Scaled, scaled_metric, scaled_metrics
+from krr_tool.tolerance import Scaled, scaled_metrics
 
 _ALL_CHECKS = ("duplicate_rows", "target_leak", "repeated_units", "time_order")
 
@@ -106,28 +106,30 @@ def comparison(result: Result, text: Text) -> list[Table]:
     def name(model: str) -> str:
         return narrative.baseline_name(result, text) if model == "baseline" else text(f"model.{model}")
 
+    pooled = bool(result.cv and result.cv.lead_with_pooled)
     scores = {
         model: {"model": name(model), **scaled_metrics(figures, result.target_sd)}
-        for model, figures in compared.scores.items()
+        for model, figures in (compared.pooled if pooled else compared.scores).items()
         if figures
     }
     differences = {
         f"{each.metric}_{each.model}_{each.rival}": {
             "pair": text("term.minus", first=name(each.model), second=name(each.rival)),
             "metric": text(f"column.{each.metric}"),
-            "difference": scaled_metric(each.metric, each.mean, result.target_sd),
-            "low": scaled_metric(each.metric, each.low, result.target_sd),
-            "high": scaled_metric(each.metric, each.high, result.target_sd),
+            "difference": Scaled(each.mean, each.unit),
+            "low": Scaled(each.low, each.unit),
+            "high": Scaled(each.high, each.unit),
             "outcome": text(f"outcome.{each.outcome}"),
         }
         for each in compared.differences
     }
-    about = text("note.comparison_loo" if result.options.cv == "loo" else "note.comparison")
+    about = text("note.comparison_pooled" if pooled else "note.comparison")
+    pairing = text.paragraph(
+        text("note.differences"), text("note.log_rmse") if compared.verdict_metric == "log_rmse" else ""
+    )
     return [
         keyed_table(text, "comparison", scores, text.paragraph(about, narrative.optimism(result, text))),
-        keyed_table(
-            text, "differences", differences, text("note.differences"), narrative.verdict(result, text)
-        ),
+        keyed_table(text, "differences", differences, pairing, narrative.verdict(result, text)),
     ]
 
 
