@@ -1,5 +1,6 @@
 """The command line, and the one place where an error becomes an exit status."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -16,7 +17,11 @@ BAD_INPUT, INTERNAL_FAULT, INTERRUPTED = 2, 3, 130
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written bundle is removed
-    sys.exit(exit_status(sys.argv[1:]))
+    # Looking for cycles among modules and cells, now and again at exit, takes a tenth of a small run.
+    gc.set_threshold(50_000)
+    status = exit_status(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def exit_status(arguments: Sequence[str]) -> int:

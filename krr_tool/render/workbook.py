@@ -208,6 +208,12 @@ class _Page:
         align = _alignment(column)
         words = self._style(*align, ("text_wrap", not isinstance(column.cells, np.ndarray)))
         figures = cache(lambda shape: self._style(("num_format", shape), *align))
+        if shared and isinstance(column.cells, np.ndarray) and column.cells.dtype.kind in "fi":
+            style = figures(shared)  # most cells come this way, which need not ask what each one is
+            for row, number in enumerate(column.cells.tolist(), self._row + 1):
+                if math.isfinite(number):
+                    page.write_number(row, index, number, style)
+            return
         for row, cell in enumerate(cells_of(column), self._row + 1):
             if (value := stored_value(cell)) is None:
                 continue

@@ -1,5 +1,6 @@
 """Drawing charts with matplotlib. `studio` runs this module as a process of its own."""
 
+import gc
 import io
 import math
 import pickle
@@ -205,6 +206,7 @@ def serve() -> None:
     charts, formats, dpi = pickle.load(sys.stdin.buffer)
     files = {name: content for chart in charts for name, content in paint(chart, formats, dpi).items()}
     pickle.dump(files, sys.stdout.buffer)
+    gc.freeze()  # the caller waits for the exit, which would look through every figure for cycles
 
 
 if __name__ == "__main__":
