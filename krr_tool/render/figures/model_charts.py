@@ -129,10 +129,10 @@ def explanation(result: Result, text: Text) -> Iterator[Chart]:
             for k, means in enumerate(curve.mean.T)
         ]
         panels.append(
-            Panel("", axis_name(result, curve.feature), output, series, x_names=levels, y_limits=limits)
+            Panel("", axis_name(result, curve.feature), "", series, x_names=levels, y_limits=limits)
         )
     if panels:
         columns = min(len(panels), 2)
         inches = (3.1 * columns, 2.3 * math.ceil(len(panels) / columns))
         caption = text("caption.partial_dependence", count=found.dependence_rows)
-        yield Chart("partial_dependence", caption, panels, inches, columns)
+        yield Chart("partial_dependence", caption, panels, inches, columns, output)

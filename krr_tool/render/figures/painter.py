@@ -75,6 +75,8 @@ def draw(chart: Chart, dpi: int) -> Figure:
         for series in panel.series:
             legend.setdefault(_wrap(series.label, width * 0.85, 2), _draw_series(axes, series, panel))
         _label(axes, panel, width, height)
+    if chart.y_label:
+        figure.supylabel(_wrap(chart.y_label, chart.inches[1] * 0.72, 3), size="medium", linespacing=1.25)
     legend.pop("", None)
     if legend:  # below the axes, where it hides no data
         widest = max(display_width(line) for label in legend for line in label.split("\n"))
@@ -175,6 +177,8 @@ def _label(axes: Axes, panel: Panel, width: float, height: float) -> None:
         shown = [_wrap(name, 1.1, 1) if panel.heat else _wrap(name, 2.3, 2) for name in names]
         axes.set_yticks(range(len(names)), shown)
         axes.set_ylim(len(names) - 0.5, -0.5)
+    for label in (axes.title, axes.xaxis.label, axes.yaxis.label, *(axes.get_yticklabels() if names else ())):
+        label.set_linespacing(1.25)  # by this font's own spacing, lines of Chinese touch
     if not panel.heat:
         axes.spines[["top", "right"]].set_visible(False)
 

@@ -57,3 +57,4 @@ class Chart:
     panels: Sequence[Panel]
     inches: tuple[float, float] = (4.2, 3.5)
     columns: int = 1
+    y_label: str = ""  # shared by the panels
