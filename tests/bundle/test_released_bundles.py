@@ -1,4 +1,4 @@
-"""Bundles as earlier releases wrote them. If one fails, mend the code or add a migration, never the bundle."""
+"""Bundles as earlier releases wrote them. If one fails, mend or migrate in the code; never change it."""
 
 import zipfile
 

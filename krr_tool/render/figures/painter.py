@@ -76,7 +76,9 @@ def draw(chart: Chart, dpi: int) -> Figure:
             legend.setdefault(_wrap(series.label, width * 0.85, 2), _draw_series(axes, series, panel))
         _label(axes, panel, width, height)
     if chart.y_label:
-        figure.supylabel(_wrap(chart.y_label, chart.inches[1] * 0.72, 3), size="medium", linespacing=1.25)
+        figure.supylabel(
+            _wrap(chart.y_label, chart.inches[1] * 0.72, 3), size="medium", linespacing=1.25, ma="center"
+        )
     legend.pop("", None)
     if legend:  # below the axes, where it hides no data
         widest = max(display_width(line) for label in legend for line in label.split("\n"))
